@@ -1,0 +1,57 @@
+"""What goes into the engine and what comes out. Paths are relative to the project root, with `/`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from prefixlint.drawing import Drawing
+from prefixlint.findings import Finding
+from prefixlint.span import Span
+
+
+@dataclass(frozen=True)
+class Job:
+    root: Path
+    files: Sequence[str]
+    """The project's Python files and notebooks, sorted. Imports may reach others under the root."""
+    focus: frozenset[str] | None = None
+    """Files (of any type) whose findings are wanted; None for all. Work that cannot touch them is skipped."""
+    named: frozenset[str] = frozenset()
+    """Source files that the user named one by one. They are parsed even if no prompt needs them."""
+    buffers: Mapping[str, bytes] = field(default_factory=dict)
+    """Contents that stand in for the files on disk."""
+    tables: Mapping[str, Any] = field(default_factory=dict)
+    """The settings `provider`, `model`, `sources`, `stable`, `requests` and `models`, as TOML gave them."""
+    cache_dir: Path | None = None
+    jobs: int = 0
+    """The most processes to use; 0 chooses."""
+    draw: bool = False
+    progress: Callable[[int, int], None] | None = None
+    """Called with the units done and their total."""
+
+
+@dataclass(frozen=True)
+class RequestSeen:
+    span: Span
+    understood: bool
+    limited: bool
+    """A cap on work was reached, so parts of it are unknown."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A fault of the linter's own, met while it analysed `path`."""
+
+    path: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    findings: Sequence[Finding]
+    """Of every rule but unused-suppression. A cause may appear many times: see `merge.once_per_cause`."""
+    requests: Sequence[RequestSeen]
+    """Those in focus, or built from a file in focus."""
+    drawings: Sequence[Drawing]
+    failures: Sequence[Failure]

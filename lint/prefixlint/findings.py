@@ -1,0 +1,59 @@
+"""What the linter says about one fault."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from prefixlint.span import Span
+
+Severity = Literal["hint", "warning", "error"]
+SEVERITY_RANK: dict[Severity, int] = {"hint": 0, "warning": 1, "error": 2}
+
+# cause: where the value is made. entry: where it enters the prompt. breakpoint: the marker that it
+# defeats. request: the call, or where the text becomes a prompt. flow: any step between.
+StepKind = Literal["cause", "flow", "entry", "breakpoint", "request"]
+
+FixKind = Literal["sort", "sort-keys", "rename-key", "move-marker", "date-only", "split-block"]
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    span: Span
+    note: str
+    kind: StepKind = "flow"
+
+
+@dataclass(frozen=True)
+class Fix:
+    """An edit that removes a finding. What `spans` point at depends on `kind`:
+
+    sort: the expression to wrap in `sorted()`.
+    sort-keys: the `dumps` call.
+    rename-key: the misspelt string key, or keyword argument; `argument` is the right name.
+    move-marker: the marker's holder (a dict literal, or the request call for a top-level marker), then the
+        request call, whose last system block (or system string) gets the marker.
+    date-only: the expression whose value is printed: a clock call, or a `strftime` call or f-string field on one.
+    split-block: the marked block (a dict literal in a list literal), then the varying expression in its text.
+    """
+
+    kind: FixKind
+    title: str
+    safe: bool
+    spans: tuple[Span, ...]
+    argument: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    rule: str
+    severity: Severity
+    message: str
+    help: str
+    span: Span
+    trace: tuple[TraceStep, ...] = ()
+    """Starts at the cause and ends at the request."""
+    fix: Fix | None = None
+
+    @property
+    def cause(self) -> Span:
+        return self.trace[0].span if self.trace else self.span

@@ -1,0 +1,1 @@
+"""Facts about models, libraries and request shapes, kept as TOML tables."""

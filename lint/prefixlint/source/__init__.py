@@ -1,0 +1,1 @@
+"""Files, their text and their syntax trees."""
