@@ -6,6 +6,26 @@ from typing import NamedTuple
 class Limits(NamedTuple):
     source_bytes: int = 10_000_000
     prompt_file_bytes: int = 2_000_000
+    # A project this small is parsed whole, so that a broken file is reported even if no prompt needs it.
+    parse_all_bytes: int = 1_000_000
+
+    # Work on one request, as seen from one chain of callers.
+    steps: int = 200_000
+    nesting: int = 6_000
+    call_depth: int = 100
+    parts: int = 2_000
+    text_bytes: int = 2_000_000
+
+    # Breadth: past these a value is unknown, or a caller is not followed.
+    alternatives: int = 24
+    unrolled_items: int = 64
+    overrides: int = 6
+    writers: int = 8
+    callers: int = 8
+    caller_candidates: int = 24
+    caller_depth: int = 5
+    contexts: int = 24
+    context_steps: int = 30_000
 
 
 LIMITS = Limits()

@@ -1,0 +1,138 @@
+"""Ties the parts of the evaluator together."""
+
+from __future__ import annotations
+
+import ast
+
+from prefixlint.evaluation import objects, parameters, variables
+from prefixlint.evaluation.callers import may_be_the_projects, only_method_named
+from prefixlint.evaluation.expressions import EVALUATORS
+from prefixlint.evaluation.frame import PAST_LIMIT, At, Frame, Machine
+from prefixlint.evaluation.functions import Bound, call_function
+from prefixlint.evaluation.globals import global_value
+from prefixlint.evaluation.hierarchy import find_method, lineage
+from prefixlint.evaluation.library.attributes import plain_attribute
+from prefixlint.evaluation.library.calls import call_external, opaque
+from prefixlint.evaluation.library.methods import known_method, leaves_text_alone
+from prefixlint.source.module import Class, Module, last_name
+from prefixlint.span import Span
+from prefixlint.values.combine import each
+from prefixlint.values.kinds import (
+    CIRCULAR,
+    Arguments,
+    Choice,
+    Const,
+    External,
+    Function,
+    Instance,
+    Namespace,
+    Unknown,
+    Value,
+    Varying,
+)
+from prefixlint.values.trail import Certainty, Pace
+from prefixlint.values.truth import alternatives, is_nothing
+
+_DUMPS_FIELDS = frozenset({"model_dump", "dict", "_asdict", "model_dump_json"})
+_COPIES = frozenset({"model_copy", "copy"})
+
+
+class Evaluator(Machine):
+    def evaluate(self, node: ast.expr, at: At) -> Value:
+        self.fuel -= 1
+        if self.fuel < 0:
+            return PAST_LIMIT
+        evaluator = EVALUATORS.get(type(node))
+        return evaluator(node, at) if evaluator else Unknown("name", at.span(node), at.snippet(node))
+
+    def variable(self, name: str, at: At) -> Value:
+        return variables.variable(name, at)
+
+    def global_value(self, module: Module, name: str) -> Value | None:
+        return global_value(self, module, name)
+
+    def class_value(self, cls: Class, closure: Frame) -> Value:
+        return self.once(("class", cls), lambda: objects.class_value(self, cls), CIRCULAR)
+
+    def open_parameter(self, frame: Frame, name: str) -> Value:
+        return parameters.open_parameter(frame, name)
+
+    def annotated(self, value: Value, annotation: ast.expr | None, at: At) -> Value:
+        return parameters.annotated(value, annotation, at)
+
+    def attribute(self, value: Value, name: str, span: Span, caller: Frame | None = None) -> Value:
+        if isinstance(value, Choice):
+            return each(value, lambda arm: CIRCULAR if is_nothing(arm) else self.attribute(arm, name, span, caller))
+        if isinstance(value, Instance):
+            if name == "__dict__":
+                return objects.as_fields(self, value)
+            return objects.object_attribute(self, value, name, span, caller)
+        if isinstance(value, Namespace):
+            return value.member(name)
+        return value if value is CIRCULAR else plain_attribute(self, value, name, span)
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        if isinstance(callee, Choice):
+            return each(callee, lambda arm: CIRCULAR if is_nothing(arm) else self.call(arm, arguments))
+        if isinstance(callee, Function | Namespace) and callee.call:
+            found = callee.call(arguments)
+            return opaque(callee, "", arguments) if found is CIRCULAR and not _is_recursive(callee, arguments) else found
+        if isinstance(callee, Instance) and find_method(self, callee.cls, "__call__"):
+            return self.call_method(callee, "__call__", arguments)
+        if not isinstance(callee, External):
+            return opaque(callee, "", arguments)
+        if callee.name == "super" and arguments.caller:
+            return objects.super_of(self, arguments.caller, arguments.time)
+        first = arguments.get(0) if callee.name in ("dataclasses.asdict", "attrs.asdict", "vars", "dict") else None
+        return objects.as_fields(self, first) if isinstance(first, Instance) else call_external(self, callee.name, arguments)
+
+    def call_method(self, receiver: Value, name: str, arguments: Arguments) -> Value:
+        if isinstance(receiver, Choice):
+            if leaves_text_alone(name) and not any(isinstance(arm, Instance) for arm in alternatives(receiver)):
+                return receiver
+            return each(receiver, lambda arm: CIRCULAR if is_nothing(arm) else self.call_method(arm, name, arguments))
+        if isinstance(receiver, Instance) and not find_method(self, receiver.cls, name):
+            if name in _DUMPS_FIELDS or name in _COPIES:
+                return objects.as_fields(self, receiver) if name in _DUMPS_FIELDS else receiver
+        if isinstance(receiver, Instance | Namespace | External):
+            return self.call(self.attribute(receiver, name, arguments.at, arguments.caller), arguments)
+        if receiver is CIRCULAR or receiver is PAST_LIMIT:
+            return receiver
+        if found := known_method(self, receiver, name, arguments):
+            return found
+        if may_be_the_projects(receiver) and (method := only_method_named(self, name)) and method.owner:
+            assert isinstance(receiver, Unknown)
+            instance = objects.open_instance(self, method.owner, receiver)
+            found = call_function(Bound(method, self.open_frame(method.owner.parent), instance, Certainty.LIKELY), arguments)
+            if found is not CIRCULAR and not is_nothing(found):
+                return found
+        return opaque(receiver, name, arguments)
+
+    def show(self, value: Value, span: Span) -> Value:
+        if isinstance(value, Const):
+            return value if type(value) is Const and isinstance(value.value, str) else Const(str(value.value), value.at)
+        if not any(isinstance(arm, Instance) for arm in alternatives(value)):
+            return value
+        return each(value, lambda arm: self._show_object(arm, span) if isinstance(arm, Instance) else arm)
+
+    def _show_object(self, instance: Instance, span: Span) -> Value:
+        cls: Class = instance.cls
+        for name in ("__format__", "__str__", "__repr__"):
+            if find_method(self, cls, name):
+                return self.call_method(instance, name, Arguments(at=span))
+        ancestry = lineage(self, cls)
+        if instance.stand_in:
+            return instance.stand_in
+        if ancestry.foreign or any(last_name(d) for base in ancestry.classes for d in base.node.decorator_list):
+            return objects.as_fields(self, instance)
+        return Varying("random", Pace.PROCESS, span, f"{cls.name}", form="address")
+
+
+def _is_recursive(callee: Value, arguments: Arguments) -> bool:
+    target = callee.target if isinstance(callee, Function) else None
+    frame: Frame | None = arguments.caller
+    while frame and isinstance(target, Bound):
+        if frame.scope is target.scope:
+            return True
+        frame = frame.caller
+    return False

@@ -1,0 +1,168 @@
+"""Where an expression is evaluated: one activation of a function, at one time."""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Guard, Loop
+from prefixlint.knowledge.sources import Sources
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Class, Located, Module, Scope
+from prefixlint.source.project import Project
+from prefixlint.span import Span
+from prefixlint.values.kinds import NOWHERE, Arguments, Lazy, Test, Unknown, Value
+
+T = TypeVar("T")
+
+PAST_LIMIT = Unknown("limit", NOWHERE, "more work than the limit allows")
+
+
+class Machine(ABC):
+    """The state of one unit of work, and the entry points that the parts of the evaluator call each other by."""
+
+    def __init__(self, project: Project, sources: Sources) -> None:
+        self.project = project
+        self.sources = sources
+        self.fuel = LIMITS.steps
+        self.nesting = 0
+        self.pooling = 0
+        self._memo: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], T], meanwhile: T) -> T:
+        """Memoise `make`; a request for the same key from inside it gets `meanwhile`."""
+        if key not in self._memo:
+            self._memo[key] = meanwhile
+            self._memo[key] = make()
+        found: T = self._memo[key]
+        return found
+
+    def module_frame(self, module: Module) -> Frame:
+        return self.open_frame(module.scope)
+
+    def open_frame(self, scope: Scope) -> Frame:
+        """Return the shared activation whose parameters hold whatever any caller passes."""
+        key = "frame", scope
+        if key not in self._memo:
+            self._memo[key] = Frame(self, scope, {}, scope.parent and self.open_frame(scope.parent), "pooled")
+        frame: Frame = self._memo[key]
+        return frame
+
+    @abstractmethod
+    def evaluate(self, node: ast.expr, at: At) -> Value: ...
+
+    @abstractmethod
+    def variable(self, name: str, at: At) -> Value: ...
+
+    @abstractmethod
+    def attribute(self, value: Value, name: str, span: Span, caller: Frame | None = None) -> Value: ...
+
+    @abstractmethod
+    def call(self, callee: Value, arguments: Arguments) -> Value: ...
+
+    @abstractmethod
+    def call_method(self, receiver: Value, name: str, arguments: Arguments) -> Value: ...
+
+    @abstractmethod
+    def show(self, value: Value, span: Span) -> Value:
+        """Return `str(value)`."""
+
+    @abstractmethod
+    def class_value(self, cls: Class, closure: Frame) -> Value: ...
+
+    @abstractmethod
+    def open_parameter(self, frame: Frame, name: str) -> Value:
+        """Return the value of a parameter that no known call has bound."""
+
+    @abstractmethod
+    def annotated(self, value: Value, annotation: ast.expr | None, at: At) -> Value:
+        """Return an unknown value with what its annotation says about it."""
+
+    @abstractmethod
+    def global_value(self, module: Module, name: str) -> Value | None: ...
+
+
+class Frame:
+    """root: its parameters are open. pooled: they hold what any caller passes. bound: one call gave them."""
+
+    loop: Loop | None = None
+    outer: Frame | None = None
+    globals: Mapping[str, Value] = MappingProxyType({})
+    """What these globals hold on entry, while their later values are being worked out."""
+    heads: Callable[[str], Value]
+    item: Value
+    given: Arguments
+    """Kept alive, since their identity is part of the key in `callees`."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        scope: Scope,
+        arguments: Mapping[str, Lazy],
+        closure: Frame | None,
+        mode: Literal["root", "pooled", "bound"],
+        caller: Frame | None = None,
+    ) -> None:
+        self.machine = machine
+        self.scope = scope
+        self.module = scope.module
+        self.flow = flow_of(scope)
+        self.arguments = arguments
+        self.closure = closure
+        self.mode = mode
+        self.caller = caller
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.memo: dict[Hashable, Value] = {}
+        self.callees: dict[Hashable, Frame] = {}
+        self.calls: dict[ast.Call, Arguments] = {}
+        self.passes: dict[Loop, Callable[[str], Value]] = {}
+        self.bindings: Mapping[str, Value] = {}
+        """Comprehension variables that a lambda closes over."""
+
+    def one_pass(self, loop: Loop, heads: Callable[[str], Value], item: Value) -> Frame:
+        """Return this activation during one pass of a loop, which starts with `heads` and is at `item`."""
+        inner = Frame(self.machine, self.scope, self.arguments, self.closure, self.mode, self.caller)
+        inner.outer, inner.loop, inner.heads, inner.item = self, loop, heads, item
+        inner.globals = self.globals
+        return inner
+
+    def at(self, time: int) -> At:
+        return At(self, time, self.bindings)
+
+    def test(self, guard: Guard) -> Test | None:
+        if guard.test is None:
+            return Test(_UNDECIDED, NOWHERE, "", is_handler=True) if guard.is_handler else None
+        test = self.at(guard.time).test(guard.test)
+        return test if guard.holds else test.negated()
+
+
+class At(NamedTuple):
+    frame: Frame
+    time: int
+    bindings: Mapping[str, Value]
+    """The variables of enclosing comprehensions."""
+
+    def value(self, node: ast.expr) -> Value:
+        return self.frame.machine.evaluate(node, self)
+
+    def lazy(self, node: ast.expr) -> Lazy:
+        return Lazy(self.value(node) if isinstance(node, ast.Constant) else lambda: self.value(node))
+
+    def span(self, node: Located) -> Span:
+        return self.frame.module.span(node)
+
+    def snippet(self, node: Located) -> str:
+        return self.frame.module.snippet(node)
+
+    def test(self, node: ast.expr) -> Test:
+        holds = True
+        while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            node, holds = node.operand, not holds
+        return Test(self.lazy(node), self.span(node), self.snippet(node), holds)
+
+
+_UNDECIDED = Lazy(Unknown("name", NOWHERE, "whether an exception is raised"))

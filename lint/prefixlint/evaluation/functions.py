@@ -1,0 +1,176 @@
+"""Calling the project's own functions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from prefixlint.evaluation.exits import across, final_value
+from prefixlint.evaluation.frame import PAST_LIMIT, Frame
+from prefixlint.evaluation.library.sources import declared_result
+from prefixlint.flow.graph import YIELDED, Exit
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope
+from prefixlint.values.access import field
+from prefixlint.values.combine import each, either
+from prefixlint.values.kinds import (
+    ABSENT,
+    CIRCULAR,
+    NONE,
+    Arguments,
+    Function,
+    Lazy,
+    Record,
+    Seq,
+    Spread,
+    Unknown,
+    Value,
+)
+from prefixlint.values.trail import Certainty, Pace, Step
+from prefixlint.values.truth import alternatives
+
+_KEEPS_RESULT = {
+    "lru_cache": Pace.PROCESS,
+    "cache": Pace.PROCESS,
+    "cache_resource": Pace.PROCESS,
+    "cache_data": Pace.PROCESS,
+    "cached": Pace.PROCESS,
+    "cached_property": Pace.CONVERSATION,
+}
+
+
+class Bound(NamedTuple):
+    """A function with what it closes over and, for a method, its receiver."""
+
+    scope: Scope
+    closure: Frame
+    receiver: Value | None = None
+    certainty: Certainty = Certainty.SURE
+    bindings: Mapping[str, Value] = {}
+
+
+def function_value(bound: Bound) -> Function:
+    return Function(lambda arguments: call_function(bound, arguments), bound)
+
+
+def call_function(bound: Bound, arguments: Arguments) -> Value:
+    if declared := declared_result(bound.closure.machine, bound.scope, arguments):
+        return declared
+    frame = activate(bound, arguments)
+    if frame is None:
+        return CIRCULAR
+    if frame.depth > LIMITS.call_depth:
+        return PAST_LIMIT
+    value = result_of(frame)
+    if isinstance(value, Unknown) and value.kind in ("call", "name") and not value.edits:
+        value = frame.machine.annotated(value, getattr(bound.scope.node, "returns", None), bound.closure.at(1 << 30))
+    cap = min((_KEEPS_RESULT.get(name, Pace.REQUEST) for name in bound.scope.decorators), default=Pace.REQUEST)
+    if not arguments.at.path:
+        return value
+    note = f"returned by `{bound.scope.name or 'the lambda'}`" + (", which keeps it" if cap < Pace.REQUEST else "")
+    return value.via(Step(arguments.at, note, cap=cap, certainty=bound.certainty))
+
+
+def result_of(frame: Frame) -> Value:
+    def returned(way: Exit) -> Value:
+        return frame.at(way.time).value(way.value) if way.value else NONE
+
+    if "result" not in frame.memo:
+        frame.memo["result"] = CIRCULAR
+        if frame.flow.is_generator:
+            frame.memo["result"] = final_value(frame, YIELDED)
+        else:
+            frame.memo["result"] = across(frame, frame.flow.exits, returned, prune=True)
+    return frame.memo["result"]
+
+
+def activate(bound: Bound, arguments: Arguments) -> Frame | None:
+    """Return the activation for a call; None for a recursion that has gone round twice."""
+    caller: Frame | None = arguments.caller
+    key = bound.scope, bound.receiver and bound.receiver.original, id(arguments.positional), id(arguments.keywords)
+    if caller and key in caller.callees:
+        return caller.callees[key]
+    active, frame = 0, caller
+    while frame:
+        active += frame.scope is bound.scope and frame.mode == "bound"
+        frame = frame.caller
+    if active > 1:
+        return None
+    # One more round with unknown arguments reaches the cases that the first round's constants ruled out.
+    given = Arguments(rest=(Unknown("name", arguments.at, "a recursive call's argument"),)) if active else arguments
+    frame = Frame(bound.closure.machine, bound.scope, bind(bound, given), bound.closure, "bound", caller)
+    frame.bindings, frame.given = bound.bindings, arguments
+    if caller:
+        caller.callees[key] = frame
+    return frame
+
+
+def parameter_for(bound: Bound, key: Hashable) -> str | None:
+    """Return the parameter that the argument at a position, or with a keyword, fills."""
+    if isinstance(key, int):
+        index = key + (bound.receiver is not None)
+        return bound.scope.positional[index].arg if index < len(bound.scope.positional) else None
+    return str(key) if key in bound.scope.parameters else None
+
+
+def bind(bound: Bound, arguments: Arguments) -> dict[str, Lazy]:
+    scope = bound.scope
+    assert not isinstance(scope.node, ast.Module)
+    signature = scope.node.args
+    filled: dict[str, Lazy] = {}
+    if bound.receiver is not None and scope.positional:
+        filled[scope.positional[0].arg] = Lazy(bound.receiver)
+    spare: list[Lazy] = []
+    spare_keywords: dict[Hashable, Lazy] = {}
+    for key, lazy in (*enumerate(arguments.positional), *arguments.keywords.items()):
+        name = parameter_for(bound, key)
+        if name and not (signature.kwarg and signature.kwarg.arg == name):
+            note = f"passed to `{scope.owner.name if scope.owner and scope.name == '__init__' else scope.name}` as `{name}`"
+            step = Step(arguments.spans.get(key, arguments.at), note, certainty=bound.certainty, subject=name)
+            filled[name] = lazy.via(step) if step.span.path else lazy
+            if isinstance(key, str) and key not in arguments.spans:
+                filled[name] = _or_default(bound, name, filled[name])
+        elif isinstance(key, int):
+            spare.append(lazy)
+        else:
+            spare_keywords[key] = lazy
+    rest = either(arguments.rest) if arguments.rest else None
+    if signature.vararg:
+        tail = (Spread(rest),) if rest else ()
+        filled[signature.vararg.arg] = Lazy(lambda: Seq((*(lazy.get() for lazy in spare), *tail), is_tuple=True))
+    if signature.kwarg:
+        filled[signature.kwarg.arg] = Lazy(Record(spare_keywords, arguments.at, base=rest))
+    for name in scope.parameters.keys() - filled.keys():
+        filled[name] = _unfilled(bound, name, rest)
+    return filled
+
+
+def _or_default(bound: Bound, name: str, lazy: Lazy) -> Lazy:
+    """An argument from `**mapping` may be there on some paths only."""
+
+    def value() -> Value:
+        found = lazy.get()
+        if not any(arm is ABSENT for arm in alternatives(found)):
+            return found
+        return each(found, lambda arm: _unfilled(bound, name, None).get() if arm is ABSENT else arm)
+
+    return Lazy(value)
+
+
+def _unfilled(bound: Bound, name: str, rest: Value | None) -> Lazy:
+    def value() -> Value:
+        if rest is not None:
+            return field(rest, name)
+        span = bound.scope.module.span(bound.scope.parameters[name])
+        return default_of(bound.scope, bound.closure, name) or Unknown("argument", span, name)
+
+    return Lazy(value)
+
+
+def default_of(scope: Scope, closure: Frame, name: str) -> Value | None:
+    if name not in scope.defaults:
+        return None
+    at = closure.at(closure.flow.end)
+    step = Step(at.span(scope.defaults[name]), f"the default of `{name}`, made once at import", cap=Pace.PROCESS)
+    return at.value(scope.defaults[name]).via(step)

@@ -1,0 +1,1 @@
+"""What builtins and well-known libraries do to values."""

@@ -1,0 +1,87 @@
+"""Attributes and globals that outlive one call: their first value, and what any writer may have done since."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope
+from prefixlint.values.combine import either, items_of, one_object, same, widen
+from prefixlint.values.kinds import (
+    ABSENT,
+    CIRCULAR,
+    EMPTY_LIST,
+    Choice,
+    Const,
+    Derived,
+    Record,
+    Repeat,
+    Seq,
+    Spread,
+    Text,
+    Unknown,
+    Value,
+    Varying,
+)
+from prefixlint.values.trail import Pace, Step
+from prefixlint.values.truth import alternatives, truth
+
+
+def after_writers(
+    first: Value, slot: Unknown, writers: Sequence[Scope], run: Callable[[Scope, Value], Value], cap: Pace
+) -> Value:
+    """Return a slot's value at any later time. `run` gives what one writer makes of a value."""
+    start = _open_ended(first, slot, bool(writers))
+    grown, others = start, []
+    for writer in writers[: LIMITS.writers]:
+        after = run(writer, start)
+        if after is CIRCULAR or same(after, start):
+            continue
+        form = "accumulated" if _accumulates(start, after) else "assigned"
+        state = Varying("state", Pace.REQUEST, slot.at, slot.text, form, writer=writer.span, writer_name=writer.name)
+        step = Step(writer.span._replace(end_line=writer.span.line), "", "quiet", cap)
+        widened = widen(Repeat(EMPTY_LIST, slot, state=state), start, after.via(step))
+        if isinstance(widened, Seq) and isinstance(grown, Seq) and isinstance(start, Seq):
+            kept = len(start.items)
+            edited = (new if not same(new, old) and _has_edits(new) else old for new, old in zip(widened.items, grown.items[:kept], strict=False))
+            grown = grown.changed(items=(*edited, *grown.items[kept:], *widened.items[kept:]))
+        elif isinstance(widened, Record) and isinstance(grown, Record) and one_object(widened, grown) and grown is start:
+            grown = widened
+        elif isinstance(widened, Choice) and widened.selector is state:
+            if not (isinstance(after, Seq) and not after.items):
+                others.append((widened.arms[0], state))
+        else:
+            others.append((widened, state))
+    for value, state in others:
+        grown = value if grown is ABSENT else Choice((value, grown), selector=state)
+    return grown
+
+
+def _has_edits(item: Value) -> bool:
+    return isinstance(item, Spread) and isinstance(item.value, Unknown) and bool(item.value.edits)
+
+
+def _open_ended(first: Value, slot: Unknown, has_writers: bool) -> Value:
+    """An empty container or a placeholder is there to be filled, also by code that is not seen."""
+    lists = [arm for arm in alternatives(first) if isinstance(arm, Seq)]
+    if isinstance(first, Seq) and not first.is_tuple and (has_writers or not first.items):
+        return first.changed(items=(*first.items, Spread(slot)))
+    if lists and has_writers and not any(arm.unordered for arm in lists):
+        return Seq(items_of(slot)) if not any(arm.items for arm in lists) else Seq((Spread(first),))
+    if isinstance(first, Record) and first.type == "dict" and not first.fields:
+        return first.changed(base=slot)
+    if isinstance(first, Const) and first is not ABSENT and (truth(first) is False or first.value is True):
+        return either([first, slot])
+    return first
+
+
+def _accumulates(start: Value, after: Value) -> bool:
+    """Say whether a writer builds on the old value or switches between constants, as opposed to recomputing it."""
+    arms = [arm for arm in alternatives(after) if not any(same(arm, old) for old in alternatives(start))]
+    for arm in arms:
+        if isinstance(arm, Seq | Record) and isinstance(start, Seq | Record):
+            return one_object(arm, start) or (isinstance(arm, Seq) and any(isinstance(i, Spread) for i in arm.items))
+        inputs = arm.inputs if isinstance(arm, Derived) else arm.parts if isinstance(arm, Text) else ()
+        if any(same(value, start) for value in inputs):
+            return True
+    return start is not ABSENT and bool(arms) and all(isinstance(arm, Const) and arm.value for arm in arms)

@@ -1,0 +1,58 @@
+"""Which functions change an attribute or a global, found in the text so that most are never evaluated."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from prefixlint.evaluation.frame import Machine
+from prefixlint.evaluation.hierarchy import lineage
+from prefixlint.flow.build import MUTATORS
+from prefixlint.flow.graph import Changed
+from prefixlint.source.module import Class, Module, Scope, last_name, matching_lines
+from prefixlint.values.kinds import Instance
+
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+
+_CHANGE = rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
+_SELF_CHANGE = re.compile(rf"self\.(\w+)(?:\.\w+(?=\s*[-+]?=[^=]))?{_CHANGE}|del self\.(\w+)")
+
+
+def own_writers(cls: Class) -> dict[str, list[Scope]]:
+    if cls.writers is None:
+        cls.writers = {}
+        for method in cls.all_methods:
+            for name in dict.fromkeys(first or second for first, second in _SELF_CHANGE.findall(method.text)):
+                cls.writers.setdefault(name, []).append(method)
+    return cls.writers
+
+
+def writers(machine: Machine, cls: Class, attribute: str) -> list[Scope]:
+    return [method for base in lineage(machine, cls).classes for method in own_writers(base).get(attribute, ())]
+
+
+def reaches_writer(machine: Machine, cls: Class, method: str, attribute: str) -> bool:
+    """Say whether a method changes an attribute, itself or through one other method."""
+    names = {writer.name for writer in writers(machine, cls, attribute)}
+    if method in names:
+        return True
+    helpers = names - {"__init__"}
+    callees = (base.methods[method] for base in lineage(machine, cls).classes if method in base.methods)
+    return bool(helpers) and any(f".{name}(" in callee.text for callee in callees for name in helpers)
+
+
+def may_write(machine: Machine, instance: Instance, attribute: str, change: Changed) -> bool:
+    if change.path:
+        return change.path[0].part == attribute
+    if change.how == "method":
+        return reaches_writer(machine, instance.cls, last_name(change.node), attribute)
+    return not instance.is_aged
+
+
+def global_writers(module: Module, name: str) -> list[Scope]:
+    escaped = re.escape(name)
+    if not re.search(rf"{escaped}(?:\[|\.(?:{'|'.join(sorted(MUTATORS))})\()|global [\w, ]*{escaped}", module.text):
+        return []
+    lines = matching_lines(module.text, re.compile(rf"{escaped}(?<![\w.]{escaped}){_CHANGE}"))
+    scopes = dict.fromkeys(module.scope_at(line) for line in lines)
+    return [scope for scope in scopes if not isinstance(scope.node, ast.Module)]

@@ -1,0 +1,1 @@
+"""What each variable holds at each point of a function, worked out from syntax alone."""

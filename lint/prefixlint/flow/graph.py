@@ -1,0 +1,176 @@
+"""The flow of one function: for each variable, what gave it its value, in order of time.
+
+Time is a counter that moves on with each statement. A binding refers to other values only by name and time,
+so nothing is evaluated until a prompt asks for it.
+"""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from prefixlint.source.module import FunctionNode, Scope
+
+
+class Guard(NamedTuple):
+    """A condition for reaching a statement. With no test, the code does not say when it holds."""
+
+    test: ast.expr | None
+    time: int
+    holds: bool = True
+    is_handler: bool = False
+
+
+class Exit(NamedTuple):
+    """A way out of a function or of one pass of a loop, taken if its guards hold and no earlier one was."""
+
+    kind: Literal["return", "raise", "continue", "break", "end"]
+    guards: tuple[Guard, ...]
+    time: int
+    value: ast.expr | None = None
+
+
+@dataclass(eq=False)
+class Loop:
+    node: ast.For | ast.AsyncFor | ast.While
+    start: int
+    end: int = 0
+    exits: list[Exit] = field(default_factory=list)
+    stops: bool = False
+    """It has a `break` or a `return`."""
+
+
+class Key(NamedTuple):
+    """One step from an object to a part of it: an attribute, a subscript, or the item that a loop is at."""
+
+    part: str | ast.expr | Loop
+    time: int
+
+
+class Statement(NamedTuple):
+    node: ast.stmt
+    time: int
+    guards: tuple[Guard, ...]
+    loops: tuple[Loop, ...]
+    block: list[ast.stmt]
+
+
+@dataclass(eq=False)
+class Binding:
+    name: str
+    time: int
+
+
+@dataclass(eq=False)
+class Parameter(Binding):
+    node: ast.arg
+
+
+@dataclass(eq=False)
+class Assigned(Binding):
+    value: ast.expr | Loop | None
+    """A loop gives the item that it is at; None is a value that the code does not show."""
+    target: ast.expr | ast.stmt
+    unpack: tuple[int | slice, ...] = ()
+    annotation: ast.expr | None = None
+    frozen: bool = False
+
+
+@dataclass(eq=False)
+class Imported(Binding):
+    module: str
+    member: str | None
+    level: int
+
+
+@dataclass(eq=False)
+class Defined(Binding):
+    node: FunctionNode | ast.ClassDef
+
+
+@dataclass(eq=False)
+class Changed(Binding):
+    """The variable's object, or the part of it at `path`, was changed in place."""
+
+    path: tuple[Key, ...]
+    how: Literal["set", "augment", "delete", "method", "chain", "passed"]
+    node: ast.expr | ast.stmt
+    """The assignment's target, the statement that augments, or the call."""
+    value: ast.expr | None = None
+    """What is assigned, or the argument that is passed."""
+    unpack: tuple[int | slice, ...] = ()
+    frozen: bool = False
+    """It is stored once, under a test that its slot is unset."""
+
+
+@dataclass(eq=False)
+class Restored(Binding):
+    earlier: int
+
+
+@dataclass(eq=False)
+class Joined(Binding):
+    guard: Guard
+    if_held: int
+    otherwise: int
+
+
+@dataclass(eq=False)
+class Carried(Binding):
+    """What the variable holds at the top of a pass of the loop, or, with `is_after`, once the loop is over."""
+
+    loop: Loop
+    changes: list[Binding]
+    is_after: bool = False
+
+
+class Flow:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.bindings: dict[str, list[Binding]] = {}
+        self.statements: list[Statement] = []
+        self.exits: list[Exit] = []
+        self.locals: set[str] = set()
+        self.star_imports: list[Imported] = []
+        self.is_generator = False
+
+    def binding(self, name: str, time: int) -> Binding | None:
+        """Return what last gave the variable a value, strictly before `time`."""
+        history = self.bindings.get(name)
+        if not history:
+            return None
+        index = bisect_right(history, time - 1, key=time_of) - 1
+        return history[index] if index >= 0 else None
+
+    def previous(self, binding: Binding) -> Binding | None:
+        """Return the binding just before this one, which may belong to the same statement."""
+        history = self.bindings[binding.name]
+        index = history.index(binding, bisect_right(history, binding.time - 1, key=time_of))
+        return history[index - 1] if index else None
+
+    @property
+    def end(self) -> int:
+        """The time of the last ordinary way out."""
+        return next((way.time for way in reversed(self.exits) if way.kind != "raise"), self.exits[-1].time)
+
+    def statements_on(self, line: int) -> list[Statement]:
+        """Return the statements that start on the line or, failing that, the last one to start before it."""
+        index = bisect_right(self.statements, line, key=_line_of)
+        found = self.statements[max(index - 1, 0) : index]
+        while found and index > 1 and _line_of(self.statements[index - 2]) == _line_of(found[0]):
+            index -= 1
+            found.append(self.statements[index - 1])
+        return found
+
+
+YIELDED = "<yielded>"
+
+
+def time_of(binding: Binding) -> int:
+    return binding.time
+
+
+def _line_of(statement: Statement) -> int:
+    return statement.node.lineno

@@ -1,0 +1,73 @@
+"""Reading an expression as a variable and a path into its object."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from prefixlint.flow.graph import Guard, Key
+
+_VIEWS = frozenset({"reversed", "list", "tuple", "enumerate", "iter"})
+
+
+class Place(NamedTuple):
+    name: str
+    path: tuple[Key, ...]
+
+
+def place_of(node: ast.expr, time: int) -> Place | None:
+    """Return where `a.b[c]`, or `a.b.get(c)`, lives."""
+    path: list[Key] = []
+    while not isinstance(node, ast.Name):
+        match node:
+            case ast.Attribute(value=inner, attr=name):
+                path.append(Key(name, time))
+            case ast.Subscript(value=inner, slice=index):
+                path.append(Key(index, time))
+            case ast.Call(func=ast.Attribute(value=inner, attr="get" | "setdefault"), args=[index, *_]):
+                path.append(Key(index, time))
+            case ast.BoolOp(op=ast.Or(), values=[inner, *_]) | ast.Call(func=ast.Name(id="cast"), args=[_, inner]):
+                pass
+            case _:
+                return None
+        node = inner
+    return Place(node.id, tuple(reversed(path)))
+
+
+def walked_place(iterable: ast.expr, time: int) -> Place | None:
+    """Return the list whose own items a loop visits, seeing through slices and wrappers that do not copy them."""
+    while True:
+        match iterable:
+            case ast.Call(func=ast.Name(id=wrapper), args=[inner, *_]) if wrapper in _VIEWS:
+                iterable = inner
+            case ast.Subscript(value=inner, slice=ast.Slice()):
+                iterable = inner
+            case _:
+                return place_of(iterable, time)
+
+
+def tests_unset(guard: Guard, target: ast.expr) -> bool:
+    """Say whether a guard holds only while `target` has no value."""
+    test, holds = guard.test, guard.holds
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        test, holds = test.operand, not holds
+    match test:
+        case ast.Compare(left=slot, ops=[ast.Is() | ast.IsNot() as operator], comparators=[ast.Constant(value=None)]):
+            return holds == isinstance(operator, ast.Is) and _is_slot(slot, target)
+        case ast.Compare(ops=[ast.In() | ast.NotIn() as operator], comparators=[table]):
+            is_absent = holds == isinstance(operator, ast.NotIn)
+            return is_absent and isinstance(target, ast.Subscript) and _is_slot(table, target.value)
+        case ast.BoolOp(op=ast.And(), values=operands) if holds:
+            return any(tests_unset(guard._replace(test=operand, holds=True), target) for operand in operands)
+    return test is not None and not holds and _is_slot(test, target)
+
+
+def _is_slot(node: ast.expr, target: ast.expr) -> bool:
+    match node, target:
+        case ast.Call(func=ast.Name(id="hasattr" | "getattr"), args=[_, ast.Constant(value=name), *_]), ast.Attribute():
+            return name == getattr(target, "attr", None)
+        case ast.Call(func=ast.Attribute(value=table, attr="get")), ast.Subscript(value=other):
+            return _is_slot(table, other)
+        case ast.Name() | ast.Attribute() | ast.Subscript(), _:
+            return type(node) is type(target) and ast.unparse(node) == ast.unparse(target)
+    return False

@@ -1,0 +1,79 @@
+"""Which calls vary, which pass a change on and which are stable."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from prefixlint.errors import UsageError
+from prefixlint.knowledge.entries import Entry, Schema, built_in, checked
+
+T = TypeVar("T")
+
+_SCHEMA: Schema = {
+    "kind": ("clock", "random", "identity", "request-data", "order"),
+    "pace": ("slow", "process", "conversation", "request"),
+    "form": ("datetime", "date", "number", "generator", "names", "paths", "entries", "completion"),
+    "unless-given": bool,
+    "calls": list,
+    "methods": list,
+    "names": list,
+}
+
+
+class Source(NamedTuple):
+    kind: str
+    pace: str
+    form: str
+    unless_given: bool
+
+
+class NameTable(Generic[T]):
+    """Maps dotted names to entries. A name that ends in `*` matches as a prefix."""
+
+    def __init__(self, pairs: Iterable[tuple[str, T]]) -> None:
+        self.exact = dict(pairs)
+        self._prefixes = [(name[:-1], entry) for name, entry in self.exact.items() if name.endswith("*")]
+        self._any_prefix = tuple(prefix for prefix, _ in self._prefixes)
+
+    def get(self, name: str) -> T | None:
+        if name in self.exact or not name.startswith(self._any_prefix):
+            return self.exact.get(name)
+        return next(entry for prefix, entry in reversed(self._prefixes) if name.startswith(prefix))
+
+
+class Sources:
+    def __init__(self, own: object = (), stable: Sequence[str] = ()) -> None:
+        table = built_in("sources.toml")
+        added = checked(own or [], _SCHEMA, "sources")
+        entries = [(entry, _source(entry)) for entry in (*table["sources"], *added)]
+        self.calls = NameTable((name, source) for entry, source in entries for name in entry.get("calls", ()))
+        self.methods = {name: source for entry, source in entries for name in entry.get("methods", ())}
+        self.declared_stable = NameTable((name, True) for name in stable)
+        self.has_own = bool(added or stable)
+        self.roles = NameTable(
+            (name, role) for role in ("transparent", "formatters", "stable") for name in table["calls"][role]
+        )
+        self.services = frozenset(table["calls"]["services"])
+        self._retrievals = frozenset(table["calls"]["retrievals"])
+        self._identities = {*table["names"]["identities"], *(_snake(n) for entry in added for n in entry.get("names", ()))}
+
+    def is_identity(self, *names: str) -> bool:
+        """Say whether a chain of names, such as `request`, `user`, `email`, ends in an identity."""
+        words = _snake("_".join(names[-3:])).split("_")
+        return any("_".join(words[start:]) in self._identities for start in range(len(words)))
+
+    def is_retrieval(self, callee: str) -> bool:
+        return not self._retrievals.isdisjoint(_snake(callee.rpartition(".")[2]).split("_"))
+
+
+def _source(entry: Entry) -> Source:
+    if "kind" not in entry or not entry.keys() & {"calls", "methods", "names"}:
+        raise UsageError("each of `sources` needs a `kind`, and `calls`, `methods` or `names`")
+    if "names" in entry and entry["kind"] != "identity":
+        raise UsageError('`sources.names` goes only with `kind = "identity"`')
+    pace = entry.get("pace", "conversation" if entry["kind"] == "identity" else "request")
+    return Source(entry["kind"], pace, entry.get("form", ""), entry.get("unless-given", False))
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower().strip("_")

@@ -1,0 +1,97 @@
+"""The bytes of a project's files, as they were when first read in this run."""
+
+import hashlib
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from prefixlint.limits import LIMITS
+from prefixlint.source.words import words_in
+
+
+class Files:
+    def __init__(self, root: Path, sources: Sequence[str], buffers: Mapping[str, bytes]) -> None:
+        self.root = str(root)
+        self.sources = sources
+        self.buffers = buffers
+        self.errors: dict[str, str] = {}
+        self._data: dict[str, bytes | None] = dict(buffers)
+        self._words: dict[str, frozenset[bytes]] = {}
+        self.found: dict[str, list[str]] = {}
+        self._exists: dict[str, bool] = {}
+
+    def data(self, path: str) -> bytes | None:
+        """Return a file's bytes, cut just past the size limit; None if it is missing or cannot be read."""
+        if path not in self._data:
+            self._data[path] = None
+            try:
+                location = os.path.join(self.root, path)
+                status = os.stat(location)
+                if stat.S_ISREG(status.st_mode):
+                    with open(location, "rb") as file:
+                        self._data[path] = file.read(min(status.st_size, LIMITS.source_bytes) + 1)
+            except (FileNotFoundError, ValueError):
+                pass
+            except OSError as error:
+                self.errors[path] = error.strerror or str(error)
+        return self._data[path]
+
+    def words(self, path: str) -> frozenset[bytes]:
+        if path not in self._words:
+            self._words[path] = words_in(self.searchable(path))
+        return self._words[path]
+
+    def searchable(self, path: str) -> bytes:
+        data = self.data(path) or b""
+        # A notebook is JSON, where an escape would run into the word behind it.
+        return data.replace(b"\\n", b" ").replace(b"\\t", b" ") if path.endswith(".ipynb") else data
+
+    def search(self, query: str) -> list[str]:
+        """Return the source files that match a query: a word that they must hold, a space and a pattern."""
+        if query not in self.found:
+            word = query.partition(" ")[0].encode()
+            self.found[query] = [path for path in self.sources if word in self.words(path) and self.matches(path, query)]
+        return self.found[query]
+
+    def matches(self, path: str, query: str) -> bool:
+        word, _, pattern = query.encode().partition(b" ")
+        return word in self.words(path) and (pattern == word or bool(re.search(pattern, self.searchable(path))))
+
+    def exists(self, path: str) -> bool:
+        """Say whether there is such a file or, for a path that ends in `/`, a folder with source files below it."""
+        if path.endswith("/"):
+            return path in self._folders or self.exists(path + "__init__.py")
+        if path not in self._exists:
+            self._exists[path] = path in self.buffers or os.path.isfile(os.path.join(self.root, path))
+        return self._exists[path]
+
+    def state(self, read: str) -> str:
+        """Return what a noted read would give now: `?path` asked if it exists, `@name` where that package is."""
+        if read.startswith("?"):
+            return str(self.exists(read[1:]))
+        if read.startswith("@"):
+            return ":".join(self.package_roots.get(read[1:], ()))
+        data = self.data(read)
+        return self.errors.get(read, "") if data is None else hashlib.sha1(data, usedforsecurity=False).hexdigest()
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        folders: set[str] = set()
+        for path in self.sources:
+            while (path := posixpath.dirname(path)) and path + "/" not in folders:
+                folders.add(path + "/")
+        return folders
+
+    @cached_property
+    def package_roots(self) -> dict[str, list[str]]:
+        """Map each top-level package's name to the folders that hold one, as in a repository of many packages."""
+        packages = {posixpath.dirname(path) for path in self.sources if path.endswith("/__init__.py")}
+        roots: dict[str, list[str]] = {}
+        for parent, name in sorted(map(posixpath.split, packages)):
+            if parent not in packages:
+                roots.setdefault(name, []).append(parent)
+        return roots

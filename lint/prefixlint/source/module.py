@@ -1,0 +1,190 @@
+"""A parsed file, and the functions and classes in it."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from re import Pattern
+
+from prefixlint.source.parse import parse
+from prefixlint.span import Span
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Located = ast.expr | ast.stmt | ast.arg | ast.keyword
+
+_SNIPPET_WIDTH = 60
+
+
+class Module:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.tree = parse(text)
+        self.lines = text.split("\n")
+        self.scope = Scope(self, self.tree, None, None)
+        self._scopes: dict[ast.AST, Scope] = {}
+        self._classes: dict[ast.AST, Class] = {}
+
+    def span(self, node: Located) -> Span:
+        end_line = node.end_lineno or node.lineno
+        start, end = self._column(node.lineno, node.col_offset), self._column(end_line, node.end_col_offset or 0)
+        return Span(self.path, node.lineno, start, end_line, end)
+
+    def _column(self, line: int, byte_offset: int) -> int:
+        text = self.lines[line - 1] if line <= len(self.lines) else ""
+        if text.isascii():
+            return byte_offset + 1
+        return len(text.encode(errors="surrogatepass")[:byte_offset].decode(errors="ignore")) + 1
+
+    def snippet(self, node: Located) -> str:
+        """Return the node as the user wrote it, on one short line."""
+        _, line, column, end_line, end_column = self.span(node)
+        if line == end_line:
+            text = self.lines[line - 1][column - 1 : end_column - 1]
+        else:
+            text = self.lines[line - 1][column - 1 :].rstrip() + "..." + self.lines[end_line - 1][end_column - 2 :][:1]
+        return text if len(text) <= _SNIPPET_WIDTH else text[: _SNIPPET_WIDTH - 3] + "..."
+
+    def function(self, node: FunctionNode | ast.Lambda, parent: Scope, owner: Class | None = None) -> Scope:
+        if node not in self._scopes:
+            self._scopes[node] = Scope(self, node, parent, owner)
+        return self._scopes[node]
+
+    def class_of(self, node: ast.ClassDef, parent: Scope) -> Class:
+        if node not in self._classes:
+            self._classes[node] = Class(node, parent)
+        return self._classes[node]
+
+    def scope_at(self, line: int) -> Scope:
+        """Return the innermost function whose definition covers the line."""
+        scope, owner = self.scope, None
+        block: Sequence[ast.stmt] = self.tree.body
+        while statement := _statement_at(block, line):
+            if isinstance(statement, FunctionNode):
+                scope, owner = self.function(statement, scope, owner), None
+            elif isinstance(statement, ast.ClassDef):
+                owner = self.class_of(statement, scope)
+            block = next((inner for inner in blocks(statement) if _statement_at(inner, line)), ())
+        return scope
+
+
+class Scope:
+    """A function, a lambda or a module's top level."""
+
+    def __init__(
+        self, module: Module, node: FunctionNode | ast.Lambda | ast.Module, parent: Scope | None, owner: Class | None
+    ) -> None:
+        self.module = module
+        self.node = node
+        self.parent = parent
+        self.owner = owner
+        self.name: str = getattr(node, "name", "")
+        self.flow: object = None  # kept here by the flow layer, to live as long as the syntax tree
+
+    @cached_property
+    def span(self) -> Span:
+        if isinstance(self.node, ast.Module):
+            return Span(self.module.path, 1, 1, len(self.module.lines) + 1, 1)
+        return self.module.span(self.node)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.module.lines[self.span.line - 1 : self.span.end_line])
+
+    @cached_property
+    def decorators(self) -> frozenset[str]:
+        return frozenset(last_name(decorator) for decorator in getattr(self.node, "decorator_list", ()))
+
+    @cached_property
+    def positional(self) -> list[ast.arg]:
+        return [] if isinstance(self.node, ast.Module) else [*self.node.args.posonlyargs, *self.node.args.args]
+
+    @cached_property
+    def parameters(self) -> dict[str, ast.arg]:
+        if isinstance(self.node, ast.Module):
+            return {}
+        signature = self.node.args
+        found = [*self.positional, *signature.kwonlyargs, signature.vararg, signature.kwarg]
+        return {parameter.arg: parameter for parameter in found if parameter}
+
+    @cached_property
+    def defaults(self) -> dict[str, ast.expr]:
+        if isinstance(self.node, ast.Module):
+            return {}
+        signature = self.node.args
+        pairs = [
+            *zip(reversed(self.positional), reversed(signature.defaults), strict=False),
+            *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+        ]
+        return {parameter.arg: default for parameter, default in pairs if default}
+
+    @cached_property
+    def receiver(self) -> str | None:
+        """The name of `self` or `cls`, in a method."""
+        is_bound = self.owner and self.positional and "staticmethod" not in self.decorators
+        return self.positional[0].arg if is_bound else None
+
+
+class Class:
+    def __init__(self, node: ast.ClassDef, parent: Scope) -> None:
+        self.node = node
+        self.parent = parent
+        self.module = parent.module
+        self.name = node.name
+        self.writers: dict[str, list[Scope]] | None = None  # kept here by the evaluator
+
+    @cached_property
+    def all_methods(self) -> list[Scope]:
+        nodes = (node for node in self.node.body if isinstance(node, FunctionNode))
+        return [self.module.function(node, self.parent, self) for node in nodes]
+
+    @cached_property
+    def methods(self) -> dict[str, Scope]:
+        return {m.name: m for m in self.all_methods if not m.decorators & {"setter", "deleter", "overload"}}
+
+    @cached_property
+    def attributes(self) -> dict[str, ast.Assign | ast.AnnAssign]:
+        found: dict[str, ast.Assign | ast.AnnAssign] = {}
+        for statement in self.node.body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign):
+                targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+                found.update({target.id: statement for target in targets if isinstance(target, ast.Name)})
+        return found
+
+
+def blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
+    """Yield the blocks of statements directly inside a compound statement."""
+    if hasattr(statement, "body"):
+        yield statement.body
+    for clause in getattr(statement, "handlers", None) or getattr(statement, "cases", ()):
+        yield clause.body
+    for name in ("orelse", "finalbody"):
+        if block := getattr(statement, name, None):
+            yield block
+
+
+def first_line(statement: ast.stmt) -> int:
+    decorators = getattr(statement, "decorator_list", None)
+    return int(decorators[0].lineno) if decorators else statement.lineno
+
+
+def _statement_at(block: Sequence[ast.stmt], line: int) -> ast.stmt | None:
+    index = bisect_right(block, line, key=first_line) - 1
+    return block[index] if index >= 0 and line <= (block[index].end_lineno or 0) else None
+
+
+def last_name(node: ast.AST) -> str:
+    """Return `c` for `c`, `a.b.c`, `a.b.c(...)` or `a.b.c[...]`."""
+    while isinstance(node, ast.Call | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def matching_lines(text: str, pattern: Pattern[str]) -> Iterator[int]:
+    line, position = 1, 0
+    for match in pattern.finditer(text):
+        line += text.count("\n", position, match.start())
+        position = match.start()
+        yield line

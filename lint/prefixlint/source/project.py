@@ -1,0 +1,95 @@
+"""The project's files, read on demand. Every read is noted, so a result can be kept until its inputs change."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+
+from prefixlint.source.files import Files
+from prefixlint.source.module import Module
+from prefixlint.source.text import Unreadable, read_source
+from prefixlint.source.words import key_of
+
+_TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_tests?\.py$|conftest\.py$)")
+
+# A process that lives on, such as the language server, parses a file again only when it changes.
+_parsed: dict[str, tuple[bytes, Module | Unreadable]] = {}
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
+
+
+class Project:
+    """One unit of work's view of the files."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.reads: set[str] = set()
+        self.searches: set[str] = set()
+        self.unreadable: dict[str, Unreadable] = {}
+        self._imports: dict[tuple[str, str], str | None] = {}
+
+    def data(self, path: str) -> bytes | None:
+        self.reads.add(path)
+        return self._files.data(path)
+
+    def module(self, path: str) -> Module | None:
+        data = self.data(path)
+        if data is None:
+            if path in self._files.errors:
+                self.unreadable[path] = Unreadable(self._files.errors[path])
+            return None
+        known = _parsed.get(path)
+        if known is None or known[0] != data:
+            try:
+                known = data, Module(path, read_source(path, data).text)
+            except Unreadable as error:
+                known = data, error
+            _parsed[path] = known
+        if isinstance(known[1], Unreadable):
+            self.unreadable[path] = known[1]
+            return None
+        return known[1]
+
+    def search(self, name: str, pattern: str = "{}") -> list[str]:
+        """Return the source files that match a regular expression, in which `{}` stands for an identifier."""
+        word = key_of(name).decode()
+        query = f"{word} {pattern.replace('{}', word) if word == name else word}"
+        self.searches.add(query)
+        return self._files.search(query)
+
+    def mentions(self, path: str, name: str) -> bool:
+        return path in self.search(name)
+
+    def find_module(self, dotted: str, importer: str) -> str | None:
+        """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""
+        key = dotted, posixpath.dirname(importer)
+        if key not in self._imports:
+            top = dotted.partition(".")[0]
+            roots = () if top in sys.stdlib_module_names else self._import_roots(key[1], top)
+            stems = (posixpath.join(root, *dotted.split(".")) for root in roots)
+            self._imports[key] = next((stem for stem in stems if self.is_module(stem)), None)
+        return self._imports[key]
+
+    def is_module(self, stem: str) -> bool:
+        return self._exists(stem + ".py") or self._exists(stem + "/")
+
+    def module_at(self, stem: str) -> Module | None:
+        package = posixpath.join(stem, "__init__.py")
+        return self.module(package if self._exists(package) else stem + ".py")
+
+    def _exists(self, path: str) -> bool:
+        self.reads.add("?" + path)
+        return self._files.exists(path)
+
+    def _import_roots(self, folder: str, top: str) -> Iterator[str]:
+        while folder:
+            if not self._exists(folder + "/__init__.py"):
+                yield folder
+            folder = posixpath.dirname(folder)
+        yield from ("", "src")
+        self.reads.add("@" + top)
+        yield from self._files.package_roots.get(top, ())

@@ -1,0 +1,1 @@
+"""Symbolic values, and the operations on them. Nothing here knows Python syntax or any provider."""

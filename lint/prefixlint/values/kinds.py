@@ -1,0 +1,364 @@
+"""The kinds of symbolic value. All are immutable: a change makes a copy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from prefixlint.span import Span
+from prefixlint.values.trail import Pace, Step, Trail
+
+V = TypeVar("V", bound="Value")
+NOWHERE = Span("", 1, 1, 1, 1)
+
+# Equality is identity, and `repr` of a deep value would be huge.
+value_class = dataclass(eq=False, repr=False)
+
+
+class Value:
+    trail: Trail = ()
+    _original: Value | None = None
+
+    @property
+    def original(self) -> Value:
+        """The same object for all copies that differ only in their trail."""
+        return self._original or self
+
+    def changed(self: V, **fields: Any) -> V:
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, _original=None, **fields)
+        return copy
+
+    def _same_but(self: V, **fields: Any) -> V:
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, _original=self._original or self, **fields)
+        return copy
+
+    def via(self: V, *steps: Step) -> V:
+        """Return the value as it is after passing these steps."""
+        return self._same_but(trail=self.trail + steps) if steps else self
+
+
+class Inert(Value):
+    """A value that never varies, so its path is not worth keeping."""
+
+    def via(self: V, *steps: Step) -> V:
+        return self
+
+
+class Lazy:
+    """A value that is worked out when it is first needed."""
+
+    __slots__ = ("_make", "_value")
+
+    def __init__(self, make: Callable[[], Value] | Value) -> None:
+        self._value, self._make = (make, None) if isinstance(make, Value) else (CIRCULAR, make)
+
+    def get(self) -> Value:
+        if make := self._make:
+            self._make = None
+            self._value = make()
+        return self._value
+
+    def is_present(self) -> bool:
+        """Say whether it is already known to be a constant other than ABSENT."""
+        return self._make is None and isinstance(self._value, Const) and self._value is not ABSENT
+
+    def via(self, *steps: Step) -> Lazy:
+        if self._make is None and isinstance(self._value, Inert):
+            return self
+        return Lazy(lambda: self.get().via(*steps))
+
+
+class Test(NamedTuple):
+    """The condition that picks one of two alternatives."""
+
+    value: Lazy
+    span: Span
+    text: str
+    """Two tests with the same text are taken to agree."""
+    holds: bool = True
+    is_handler: bool = False
+
+    def negated(self) -> Test:
+        return self._replace(holds=not self.holds, is_handler=False)
+
+
+class Cut(NamedTuple):
+    """Which items of a list of unknown length are kept."""
+
+    keeps: Literal["newest", "older", "oldest", "later", "stride", "some"]
+    span: Span
+    text: str
+    size: int | None = None
+    """How many are kept (newest, oldest) or dropped (older, later), if that is known."""
+    bound: Value | None = None
+
+
+class Edit(NamedTuple):
+    """A change in place to something whose contents are unknown."""
+
+    path: tuple[Value, ...]
+    value: Lazy
+    """ABSENT for a deletion."""
+    span: Span
+    tests: tuple[Test | None, ...] = ()
+    passes: tuple[Repeat | View, ...] = ()
+    """The loops that repeat it, innermost first."""
+
+
+@value_class
+class Const(Inert):
+    value: Any
+    at: Span = NOWHERE
+
+
+@value_class
+class PathName(Const):
+    """A `pathlib` path whose text is known."""
+
+
+@value_class
+class Text(Value):
+    parts: tuple[Value, ...]
+
+
+@value_class
+class Derived(Value):
+    """The result of a pure operation: it varies if its inputs do."""
+
+    operation: str
+    inputs: tuple[Value, ...]
+
+
+@value_class
+class Varying(Value):
+    """A source of change."""
+
+    kind: str
+    pace: Pace
+    at: Span
+    text: str
+    form: str = ""
+    """What sort of object it is, where that decides what its methods do or how it can be fixed."""
+    subject: Value | None = None
+    writer: Span | None = None
+    """For state, the function that changes it."""
+    writer_name: str = ""
+
+
+@value_class
+class Position(Value):
+    """A loop's counter, or the index of the item that it is at."""
+
+    item: Value | None = None
+    number: int | None = None
+    loop: Span | None = None
+    at: Span = NOWHERE
+    text: str = ""
+
+
+UnknownKind = Literal["parameter", "argument", "field", "call", "fixed", "name", "turns", "limit"]
+
+
+@value_class
+class Unknown(Value):
+    """Something that the code does not show, or a part of it.
+
+    parameter: a parameter that no caller is known to fill. argument: one whose callers were not all followed.
+    field: an attribute with no visible value. call: an opaque call's result. fixed: configuration or a file.
+    name: anything else. turns: the passes of an open-ended loop. limit: a cap on work was reached.
+    """
+
+    kind: UnknownKind
+    at: Span
+    text: str
+    path: tuple[Hashable, ...] = ()
+    owner: Span | None = None
+    """The function that it is a parameter of."""
+    callee: str = ""
+    arguments: Arguments | None = None
+    receiver: Value | None = None
+    is_foreign: bool = False
+    """It is known to come from outside the project."""
+    hint: str = ""
+    """The annotated type, if it is a builtin one."""
+    type_name: str = ""
+    """The annotated type, if it is a library's."""
+    index: Value | None = None
+    """The last key, where that was not a constant."""
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def identity(self) -> tuple[Hashable, ...]:
+        return (self.at, *self.path)
+
+    @property
+    def label(self) -> str:
+        """Roughly how the user wrote it."""
+        shown = self.path if self.at is not NOWHERE else ()
+        return self.text + "".join(f".{key}" if str(key).isidentifier() else f"[{str(key).strip('[]')}]" for key in shown)
+
+
+@value_class
+class Choice(Value):
+    """One of several values. With a test there are two, and the first is taken when it holds."""
+
+    arms: tuple[Value, ...]
+    test: Test | None = None
+    selector: Value | None = None
+    """What picks the arm, where that is a key or some state and not a test."""
+    at: Span = NOWHERE
+
+
+@value_class
+class Spread(Value):
+    """In a list: all the items of a value that is not a plain list."""
+
+    value: Value
+
+    def via(self, *steps: Step) -> Spread:
+        return self._same_but(value=self.value.via(*steps))
+
+
+@value_class
+class Repeat(Value):
+    """In a list or a text: a body that occurs any number of times."""
+
+    body: Value
+    over: Value
+    loop: Span | None = None
+    count: int | None = None
+    stops: bool = False
+    state: Varying | None = None
+    edits: tuple[Edit, ...] = ()
+
+    def via(self, *steps: Step) -> Repeat:
+        state = self.state and self.state.via(*steps)
+        return self._same_but(body=self.body.via(*steps), state=state, trail=self.trail + steps)
+
+
+@value_class
+class View(Value):
+    """In a list or a text: the body's items in an unstable order, or only some of them."""
+
+    body: Value
+    order: Varying | None = None
+    cut: Cut | None = None
+
+    def via(self, *steps: Step) -> View:
+        order = self.order and self.order.via(*steps)
+        return self._same_but(body=self.body.via(*steps), order=order, trail=self.trail + steps)
+
+
+@value_class
+class Seq(Value):
+    items: tuple[Value, ...]
+    is_tuple: bool = False
+    unordered: Varying | None = None
+    """Set for a set."""
+    bound: Cut | None = None
+    """Set for a queue that drops its oldest items."""
+
+    def via(self, *steps: Step) -> Seq:
+        unordered = self.unordered and self.unordered.via(*steps)
+        return self._same_but(items=tuple([item.via(*steps) for item in self.items]), unordered=unordered)
+
+
+@value_class
+class Record(Value):
+    """A dict, or an object of a library's class."""
+
+    fields: Mapping[Hashable, Lazy]
+    at: Span
+    type: str = "dict"
+    key_spans: Mapping[Hashable, Span] = field(default_factory=dict)
+    base: Value | None = None
+    """An unknown mapping that supplies further keys."""
+    extra: tuple[Value, ...] = ()
+    """List items, each a pair, for the keys that are not constants."""
+    token: object = field(default_factory=object)
+    """Shared by every state of one object."""
+
+    def via(self, *steps: Step) -> Record:
+        return self._same_but(
+            fields={key: lazy.via(*steps) for key, lazy in self.fields.items()},
+            base=self.base and self.base.via(*steps),
+            extra=tuple([item.via(*steps) for item in self.extra]),
+        )
+
+
+@value_class
+class Instance(Value):
+    """An object of one of the project's classes. Each attribute is worked out when it is read."""
+
+    cls: Any
+    stored: Callable[[str], Value]
+    """Gives ABSENT for a name that the object itself does not hold."""
+    at: Span
+    stand_in: Unknown | None = None
+    """Set when its construction was not seen."""
+    is_aged: bool = False
+    """It has lived through other calls, so its attributes include what any method may have done to them."""
+    token: object = field(default_factory=object)
+
+    def via(self, *steps: Step) -> Instance:
+        # The attributes have trails of their own; only a step that slows them down matters.
+        steps = tuple(step for step in steps if step.cap < Pace.REQUEST)
+        return self._same_but(stored=lambda name: self.stored(name).via(*steps)) if steps else self
+
+
+class Arguments(NamedTuple):
+    positional: tuple[Lazy, ...] = ()
+    keywords: Mapping[str, Lazy] = {}
+    at: Span = NOWHERE
+    text: str = ""
+    rest: tuple[Value, ...] = ()
+    """What `*` and `**` supply that could not be taken apart."""
+    spans: Mapping[Hashable, Span] = {}
+    """Where each argument stands, by position or keyword."""
+    caller: Any = None
+    time: int = 0
+    """When the call is made, for `super()` and `locals()`."""
+
+    def get(self, position: int | None, keyword: str = "") -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position].get()
+        found = self.keywords[keyword].get() if keyword in self.keywords else None
+        return None if found is ABSENT else found
+
+    def values(self) -> list[Value]:
+        return [*(lazy.get() for lazy in (*self.positional, *self.keywords.values())), *self.rest]
+
+
+@value_class
+class Function(Value):
+    """Anything that can be called. `target` says which function of the project it is, if any."""
+
+    call: Callable[[Arguments], Value]
+    target: Any = None
+
+
+@value_class
+class Namespace(Inert):
+    """A module or class of the project, or a library object with modelled behaviour."""
+
+    member: Callable[[str], Value]
+    target: Any = None
+    call: Callable[[Arguments], Value] | None = None
+
+
+@value_class
+class External(Inert):
+    """A name from outside the project, such as `datetime.datetime.now`."""
+
+    name: str
+
+
+ABSENT = Const(...)
+NONE = Const(None)
+EMPTY_TEXT = Const("")
+EMPTY_LIST = Seq(())
+CIRCULAR = Unknown("name", NOWHERE, "a value that depends on itself")
+SEGMENTS = (Spread, Repeat, View)
