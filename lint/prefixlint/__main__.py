@@ -1,0 +1,6 @@
+"""`python -m prefixlint`."""
+
+from prefixlint.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The walk that finds a project's files."""
+
+import os
+from dataclasses import dataclass, field
+
+from prefixlint.workspace.paths import absolute, below, upwards
+from prefixlint.workspace.patterns import Patterns
+from prefixlint.workspace.settings import Settings
+
+SOURCE_SUFFIXES = (".py", ".pyw", ".ipynb")
+CACHE_FOLDER = ".prefixlint_cache"
+
+_NEVER_SOURCE = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".bzr", ".jj"),
+        *(".venv", ".direnv", ".pixi", ".pyenv", ".tox", ".nox", ".eggs", "__pypackages__"),
+        *("site-packages", "dist-packages", "node_modules", "__pycache__", ".ipynb_checkpoints"),
+        *(".mypy_cache", ".pytest_cache", ".ruff_cache", ".pytype", CACHE_FOLDER),
+    }
+)
+_OUTPUT_NAMES = frozenset({"build", "_build", "dist", "venv"})
+
+
+@dataclass
+class Listing:
+    """Absolute paths."""
+
+    sources: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    """Any of them may be a template."""
+    configured: list[str] = field(default_factory=list)
+    """Folders further down that may hold settings of their own."""
+    closed: list[tuple[str, str]] = field(default_factory=list)
+    """Folders that could not be listed, each with the reason."""
+
+
+def is_foreign(folder: str, root: str) -> bool:
+    """Say whether a folder holds other people's code, or copies of the project's own."""
+    parent, _, name = folder.rpartition("/")
+    if name in _NEVER_SOURCE or os.path.exists(folder + "/pyvenv.cfg") or os.path.exists(folder + "/conda-meta"):
+        return True
+    # A build tool writes next to the file that describes the project. Anywhere else, `build` is just a name.
+    return (
+        name in _OUTPUT_NAMES
+        and not os.path.exists(folder + "/__init__.py")
+        and (parent == root or any(os.path.exists(f"{parent}/{file}") for file in ("pyproject.toml", "setup.py")))
+    )
+
+
+def is_in_foreign(path: str, root: str) -> bool:
+    return any(is_foreign(folder, root) for folder in upwards(os.path.dirname(path)) if below(folder, root))
+
+
+def walk(top: str, root: str, settings: Settings) -> Listing:
+    """List the files under `top`. Links to folders are not followed, so a loop of them cannot trap the walk."""
+    listing = Listing()
+    pending = [(top, _inherited_ignores(top))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            with os.scandir(folder) as scan:
+                entries = {entry.name: entry for entry in scan}
+        except OSError as error:
+            listing.closed.append((folder, error.strerror or str(error)))
+            continue
+        if ".gitignore" in entries:
+            ignores = [_read_ignores(folder, ".gitignore"), *ignores]
+        if folder != top and ("prefixlint.toml" in entries or "pyproject.toml" in entries):
+            listing.configured.append(folder)
+        prefix = folder.rstrip("/") + "/"
+        for name, entry in entries.items():
+            path = prefix + name
+            if entry.is_dir(follow_symlinks=False):
+                left_out = is_foreign(path, root) or settings.is_excluded(path, is_folder=True)
+                if not (left_out or _is_ignored(path, ignores, is_folder=True)):
+                    pending.append((path, ignores))
+            elif not name.endswith(SOURCE_SUFFIXES):
+                listing.others.append(path)
+            elif _is_own_file(entry, top) and not settings.is_excluded(path) and not _is_ignored(path, ignores):
+                listing.sources.append(path)
+    return listing
+
+
+def _is_own_file(entry: os.DirEntry[str], top: str) -> bool:
+    """A link to a file that the walk finds anyway would double each finding."""
+    if not entry.is_symlink():
+        return entry.is_file()
+    target = absolute(os.path.realpath(entry), top)
+    inside = below(target, absolute(os.path.realpath(top), top)) is not None
+    return os.path.isfile(target) and not (inside and target.endswith(SOURCE_SUFFIXES))
+
+
+def _is_ignored(path: str, ignores: list[Patterns], *, is_folder: bool = False) -> bool:
+    for patterns in ignores:
+        if (verdict := patterns.verdict(path, is_folder=is_folder)) is not None:
+            return verdict
+    return False
+
+
+def _inherited_ignores(top: str) -> list[Patterns]:
+    """Return the repository's ignore files above `top`, nearest first; none if they hide `top`, which was asked for."""
+    ignores = []
+    for folder in upwards(top):
+        if folder != top:
+            ignores.append(_read_ignores(folder, ".gitignore"))
+        if os.path.exists(os.path.join(folder, ".git")):
+            ignores.append(_read_ignores(folder, ".git/info/exclude"))
+            return [] if _is_ignored(top, ignores, is_folder=True) else [patterns for patterns in ignores if patterns]
+    return []
+
+
+def _read_ignores(folder: str, name: str) -> Patterns:
+    try:
+        with open(os.path.join(folder, name), encoding="utf-8-sig", errors="surrogateescape") as file:
+            return Patterns(folder, file.read().split("\n"))
+    except OSError:
+        return Patterns(folder, ())

@@ -1,0 +1,31 @@
+"""Paths as strings with `/`. Thousands pass through here in a run, and pathlib would be most of a warm one."""
+
+import os
+
+
+def absolute(path: str, start: str) -> str:
+    return os.path.normpath(os.path.join(start, path)).replace(os.sep, "/")
+
+
+def relative(path: str, start: str) -> str:
+    """Return an absolute path as seen from `start`. One on another drive stays absolute."""
+    try:
+        return below(path, start) or os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return path
+
+
+def below(path: str, folder: str) -> str | None:
+    """Return what follows `folder` in `path`: "" for the folder itself, None for a path outside it."""
+    if path == folder:
+        return ""
+    prefix = folder.rstrip("/") + "/"
+    return path[len(prefix) :] if path.startswith(prefix) else None
+
+
+def upwards(folder: str) -> list[str]:
+    """Return a folder and every one above it, nearest first."""
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders

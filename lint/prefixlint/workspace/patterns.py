@@ -1,0 +1,59 @@
+"""Patterns in the syntax of .gitignore, which the settings use too."""
+
+import contextlib
+import re
+from collections.abc import Iterable
+
+from prefixlint.workspace.paths import below
+
+_NOT_LITERAL = re.compile(r"\[.*\]|\\.|[*?/\s!]")
+
+
+class Patterns:
+    """Patterns that start at `folder`.
+
+    A typical .gitignore has over a hundred lines, of which a handful bear on any source file. So a line is
+    compiled only once some path holds its longest literal run, and most runs never import pathspec.
+    """
+
+    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+        self._folder = folder
+        kept = [line for line in lines if line.strip() and not line.startswith("#")]
+        # The last line that matches decides.
+        self._lines = [(max(_NOT_LITERAL.split(line), key=len), line) for line in reversed(kept)]
+        self._compiled: dict[str, re.Pattern[str] | None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
+        """Say if an absolute path is matched (True), taken back by a `!` line (False) or not mentioned (None)."""
+        inner = below(path, self._folder)
+        if not inner:
+            return None
+        for line in [line for literal, line in self._lines if literal in inner]:
+            if self._matches(line, inner, is_folder):
+                return not line.startswith("!")
+        return None
+
+    def _matches(self, line: str, inner: str, is_folder: bool) -> bool:
+        if line not in self._compiled:
+            self._compiled[line] = None
+            # Git passes over a line that it cannot read. Settings are validated when they are loaded.
+            with contextlib.suppress(ValueError):
+                self._compiled[line] = compile_pattern(line)
+        regex = self._compiled[line]
+        # A folder is tried with its slash only by lines for folders: `logs/**` leaves `logs` itself open.
+        slash = "/" if is_folder and line.rstrip().endswith("/") else ""
+        return regex is not None and regex.search(inner + slash) is not None
+
+
+def compile_pattern(line: str) -> re.Pattern[str] | None:
+    """Raises ValueError for a line that is not a pattern."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        regex: re.Pattern[str] | None = getattr(next(iter(GitIgnoreSpec.from_lines([line]).patterns)), "regex", None)
+    except re.error as error:
+        raise ValueError(str(error)) from error
+    return regex

@@ -1,0 +1,178 @@
+"""One run: find the projects, analyse each, and keep the findings that are wanted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from prefixlint.drawing import Drawing
+from prefixlint.engine.job import Analysis, Failure, Job
+from prefixlint.engine.merge import once_per_cause
+from prefixlint.engine.run import analyse
+from prefixlint.findings import SEVERITY_RANK, Finding
+from prefixlint.span import Span
+from prefixlint.workspace import settings
+from prefixlint.workspace.paths import absolute, below, relative
+from prefixlint.workspace.projects import Project, find_projects
+from prefixlint.workspace.rebase import rebased
+from prefixlint.workspace.suppressions import UNUSED_CODE, Suppressions
+from prefixlint.workspace.texts import Texts
+
+_UNREADABLE_CODE = "PFX001"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a front end asks for. Relative paths start at `cwd`."""
+
+    paths: Sequence[str]
+    cwd: str
+    buffers: Mapping[str, bytes] = field(default_factory=dict)
+    config: str | None = None
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that override the project's, under the same keys."""
+    draw: bool = False
+    progress: Callable[[int, int], None] | None = None
+
+
+@dataclass
+class Counts:
+    files: int = 0
+    requests: int = 0
+    fully_understood: int = 0
+    limited: int = 0
+    excluded: int = 0
+    suppressed: int = 0
+    baselined: int = 0
+    stale: int = 0
+    below_severity: int = 0
+
+
+@dataclass
+class Outcome:
+    """Paths are relative to `cwd`."""
+
+    cwd: str
+    settings: settings.Settings
+    projects: list[Project]
+    texts: Texts
+    findings: list[Finding] = field(default_factory=list)
+    drawings: list[Drawing] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+
+    def is_given(self, path: str) -> bool:
+        return any(project.is_given(absolute(path, self.cwd)) for project in self.projects)
+
+    def was_checked(self, code: str, path: str) -> bool:
+        return any(project.spans(path) and code in project.settings.codes for project in self.projects)
+
+
+def lint(order: Order) -> Outcome:
+    cwd = absolute(".", order.cwd)
+    buffers = {absolute(path, cwd): data for path, data in order.buffers.items()}
+
+    def settings_for(root: str) -> settings.Settings:
+        file = absolute(order.config, cwd) if order.config else settings.nearest_settings(root, cwd)
+        return settings.load(file, order.flags, cwd)
+
+    projects = find_projects([absolute(path, cwd) for path in order.paths], buffers, cwd, settings_for)
+    texts = Texts(cwd, {relative(path, cwd): data for path, data in buffers.items()})
+    outcome = Outcome(cwd, projects[0].settings if projects else settings_for(cwd), projects, texts)
+    for project in projects:
+        outcome.counts.excluded += len(project.excluded)
+        if project.folders or project.named:
+            _lint_project(project, _job(project, buffers, order), outcome)
+    # A project inside another can be reached from both.
+    distinct = {(finding.span, finding.code, finding.cause, finding.message): finding for finding in outcome.findings}
+    outcome.findings = [distinct[key] for key in sorted(distinct)]
+    return outcome
+
+
+def _job(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job:
+    root = project.root
+    focus = None
+    if root not in project.folders:
+        given = filter(project.is_given, project.sources | project.others | project.named)
+        focus = frozenset(relative(path, root) for path in given)
+    return Job(
+        root=Path(root),
+        files=sorted(relative(path, root) for path in project.sources),
+        focus=focus,
+        named=frozenset(relative(path, root) for path in project.named & project.sources),
+        buffers={inner: data for path, data in buffers.items() if (inner := below(path, root))},
+        tables=project.settings.tables,
+        cache_dir=Path(project.cache_folder) if project.cache_folder else None,
+        jobs=project.settings.jobs,
+        draw=order.draw,
+        progress=order.progress,
+    )
+
+
+def _lint_project(project: Project, job: Job, outcome: Outcome) -> None:
+    cwd, counts = outcome.cwd, outcome.counts
+    analysis = analyse(job)
+    if project.root != cwd:
+        analysis = rebased(analysis, lambda path: relative(absolute(path, project.root), cwd))
+    checked = sorted(filter(project.spans, project.sources))
+    findings = _wanted(project, analysis, checked, outcome)
+    if project.settings.baseline:
+        findings = _not_in_baseline(project.settings.baseline, project, findings, outcome)
+    floor = SEVERITY_RANK[project.settings.min_severity]
+    shown = [finding for finding in findings if SEVERITY_RANK[finding.severity] >= floor]
+
+    outcome.findings += shown
+    outcome.drawings += analysis.drawings
+    outcome.failures += analysis.failures
+    counts.below_severity += len(findings) - len(shown)
+    counts.files += len(project.named.union(checked))
+    counts.requests += len(analysis.requests)
+    counts.fully_understood += sum(request.understood for request in analysis.requests)
+    counts.limited += sum(request.limited for request in analysis.requests)
+
+
+def _wanted(project: Project, analysis: Analysis, checked: list[str], outcome: Outcome) -> list[Finding]:
+    """Apply the choice of rules, the ignore comments and the choice of paths, then leave one finding per cause."""
+    cwd, runs = outcome.cwd, project.settings.runs
+    suppressions = Suppressions(outcome.texts)
+    kept: list[Finding] = []
+    hidden: list[Finding] = []
+    for finding in analysis.findings:
+        if runs(finding.code, absolute(finding.span.path, cwd)):
+            is_hidden = suppressions.hide(finding)
+            paths = {finding.span.path, *(step.span.path for step in finding.trace)}
+            if any(project.is_given(absolute(path, cwd)) for path in paths):
+                (hidden if is_hidden else kept).append(finding)
+    outcome.counts.suppressed += len(once_per_cause(hidden))
+    findings = once_per_cause(kept)
+
+    broken = {finding.span.path for finding in analysis.findings if finding.code == _UNREADABLE_CODE}
+
+    def was_run(code: str, path: str) -> bool:
+        # Where the analysis broke off, a comment may be hiding a finding that was never reached.
+        return runs(code, absolute(path, cwd)) and not analysis.failures and path not in broken
+
+    for path in checked:
+        if runs(UNUSED_CODE, path):
+            idle = list(suppressions.unused(relative(path, cwd), was_run))
+            findings += (finding for finding in idle if not suppressions.hide(finding))
+    for folder, reason in project.closed:
+        if project.spans(folder) and runs(_UNREADABLE_CODE, folder):
+            findings.append(_closed_folder(relative(folder, cwd), reason))
+    return findings
+
+
+def _closed_folder(path: str, reason: str) -> Finding:
+    message = f"This folder cannot be listed, so nothing in it was checked: {reason}"
+    advice = "Make it readable, or add it to `exclude`."
+    return Finding(_UNREADABLE_CODE, "unreadable-file", "warning", message, advice, Span(path, 1, 1, 1, 1))
+
+
+def _not_in_baseline(file: str, project: Project, findings: list[Finding], outcome: Outcome) -> list[Finding]:
+    from prefixlint.workspace import baseline
+
+    was_checked = replace(outcome, projects=[project]).was_checked
+    new, stale = baseline.subtract(baseline.read(file, outcome.cwd), findings, was_checked, outcome.texts, outcome.cwd)
+    outcome.counts.baselined += len(findings) - len(new)
+    outcome.counts.stale += stale
+    return new

@@ -1,0 +1,66 @@
+"""The text of the files that findings point at, read on demand."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from prefixlint.limits import LIMITS
+from prefixlint.span import Span
+from prefixlint.workspace.discovery import SOURCE_SUFFIXES
+
+
+class Text(NamedTuple):
+    lines: list[str]
+    locate: Callable[[int], tuple[int | None, int]]
+    """From a span's line to the notebook cell, if any, and the line in it."""
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+
+def is_python(path: str) -> bool:
+    return path.endswith(SOURCE_SUFFIXES) or not os.path.splitext(path)[1]
+
+
+class Texts:
+    """Paths are relative to `cwd`."""
+
+    def __init__(self, cwd: str, buffers: Mapping[str, bytes]) -> None:
+        self._cwd = cwd
+        self._buffers = buffers
+        self._texts: dict[str, Text] = {}
+
+    def data(self, path: str) -> bytes:
+        """Return nothing for a file that cannot be read: the analysis reports those."""
+        if path in self._buffers:
+            return self._buffers[path]
+        try:
+            with open(os.path.join(self._cwd, path), "rb", buffering=0) as file:
+                return file.readall() if os.fstat(file.fileno()).st_size <= LIMITS.source_bytes else b""
+        except OSError:
+            return b""
+
+    def __getitem__(self, path: str) -> Text:
+        if path not in self._texts:
+            self._texts[path] = _decode(path, self.data(path))
+        return self._texts[path]
+
+    def covered(self, span: Span) -> str:
+        lines = self[span.path].lines[span.line - 1 : span.end_line]
+        if lines:
+            lines[-1] = lines[-1][: span.end_column - 1]
+            lines[0] = lines[0][span.column - 1 :]
+        return "\n".join(lines)
+
+
+def _decode(path: str, data: bytes) -> Text:
+    if is_python(path):
+        from prefixlint.source.text import Unreadable, read_source
+
+        try:
+            source = read_source(path, data)
+            return Text(source.text.split("\n"), source.locate)
+        except Unreadable:
+            pass  # Still worth showing, under the finding that says what is wrong with it.
+    lines = [line.decode(errors="replace") for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()]
+    return Text(lines, lambda line: (None, line))
