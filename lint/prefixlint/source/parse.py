@@ -25,4 +25,9 @@ def parse(text: str) -> ast.Module:
 
 
 def _parse_any_grammar(text: str) -> ast.Module:
-    return ast.parse(text)
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        from prefixlint.source.newer_grammar import parse_newer
+
+    return parse_newer(text)

@@ -1,0 +1,1 @@
+"""Edits that remove findings and change no other byte."""

@@ -1,0 +1,118 @@
+"""A parsed file as a fix sees it: nodes found by span, and their text by offset."""
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from prefixlint.source.module import Located
+from prefixlint.source.parse import place_fields
+from prefixlint.span import Span
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+Plan = Callable[[], list[Edit]]
+"""A fix that is known to fit. Working out its edits may need LibCST, so that waits until they are wanted."""
+
+
+class Code:
+    def __init__(self, tree: ast.Module, lines: list[str]) -> None:
+        self.tree = tree
+        self.lines = lines
+        self.text = "\n".join(lines)
+        self.line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
+        self.parents: dict[ast.AST, ast.AST] = {}
+        """Filled in on the way to each span that is looked up."""
+
+    def start(self, node: Located) -> int:
+        return self._offset(node.lineno, node.col_offset)
+
+    def end(self, node: Located) -> int:
+        return self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+
+    def source(self, node: Located) -> str:
+        return self.text[self.start(node) : self.end(node)]
+
+    def holds(self, outer: Located, inner: Located) -> bool:
+        return self.start(outer) <= self.start(inner) and self.end(inner) <= self.end(outer)
+
+    def node_at(self, span: Span) -> ast.expr | ast.keyword | None:
+        """Return the innermost expression or keyword argument that is exactly at a span."""
+        if span.end_line > len(self.lines):
+            return None
+        start = self.line_starts[span.line - 1] + span.column - 1
+        end = self.line_starts[span.end_line - 1] + span.end_column - 1
+        found = None
+        pending: list[ast.AST] = [self.tree]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.JoinedStr):
+                place_fields(node, self.lines)
+            if isinstance(node, ast.expr | ast.keyword) and not self._is_part_of_a_string(node):
+                is_name_of_keyword = isinstance(node, ast.keyword) and end == start + len(node.arg or "")
+                if self.start(node) == start and (self.end(node) == end or is_name_of_keyword):
+                    found = node
+            for child in ast.iter_child_nodes(node):
+                if _may_cover(child, span.line):
+                    self.parents[child] = node
+                    pending.append(child)
+        return found
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def bindings(self, name: str) -> list[ast.AST]:
+        """Return all that binds a name anywhere in the file: the whole statement, for an import or assignment."""
+        return self._bindings.get(name, [])
+
+    @cached_property
+    def _bindings(self) -> dict[str, list[ast.AST]]:
+        found: dict[str, list[ast.AST]] = {}
+        assignments: dict[ast.AST, ast.AST] = {}
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
+                    assignments[target] = node
+                case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+                    found.setdefault(name, []).append(assignments.get(node, node))
+                case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+                    found.setdefault(name, []).append(node)
+                case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+                    for alias in aliases:
+                        found.setdefault(alias.asname or alias.name, []).append(node)
+        return found
+
+    def _is_part_of_a_string(self, node: ast.AST) -> bool:
+        # Their positions differ from one Python to the next.
+        parent = self.parents.get(node)
+        return isinstance(parent, ast.JoinedStr) or getattr(parent, "format_spec", None) is node
+
+    def _offset(self, line: int, byte_column: int) -> int:
+        return self.line_starts[line - 1] + len(self.lines[line - 1].encode()[:byte_column].decode(errors="ignore"))
+
+
+def _may_cover(node: ast.AST, line: int) -> bool:
+    if not isinstance(node, ast.stmt | ast.expr):
+        return True
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return bool(first <= line <= (node.end_lineno or line))
+
+
+def named_values(node: ast.Dict | ast.Call) -> dict[str, ast.expr]:
+    """Return a dict literal's values by their string keys, or a call's by their keywords."""
+    if isinstance(node, ast.Call):
+        return {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
+    pairs = zip(node.keys, node.values, strict=True)
+    return {key.value: value for key, value in pairs if isinstance(key, ast.Constant) and isinstance(key.value, str)}
+
+
+def unpacks_a_mapping(node: ast.Dict | ast.Call) -> bool:
+    return None in (node.keys if isinstance(node, ast.Dict) else [keyword.arg for keyword in node.keywords])
