@@ -29,3 +29,8 @@ def upwards(folder: str) -> list[str]:
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
+
+
+def from_checkout(path: str, cwd: str, checkout: str | None) -> str:
+    """CI services want paths from the top of their checkout, wherever in it the job runs."""
+    return (below(absolute(path, cwd), absolute(checkout, cwd)) if checkout else None) or path

@@ -61,8 +61,17 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
 
-    def is_given(self, path: str) -> bool:
-        return any(project.is_given(absolute(path, self.cwd)) for project in self.projects)
+    def fixable(self) -> list[Finding]:
+        """Return the findings whose fix edits only files that were given."""
+        return [
+            finding
+            for finding in self.findings
+            if finding.fix
+            and all(
+                any(project.is_given(absolute(span.path, self.cwd)) for project in self.projects)
+                for span in finding.fix.spans
+            )
+        ]
 
     def was_checked(self, code: str, path: str) -> bool:
         return any(project.spans(path) and code in project.settings.codes for project in self.projects)
@@ -86,6 +95,7 @@ def lint(order: Order) -> Outcome:
     # A project inside another can be reached from both.
     distinct = {(finding.span, finding.code, finding.cause, finding.message): finding for finding in outcome.findings}
     outcome.findings = [distinct[key] for key in sorted(distinct)]
+    outcome.drawings.sort(key=lambda drawing: (drawing.span, drawing.callers))
     return outcome
 
 

@@ -1,0 +1,146 @@
+"""`prefixlint check`."""
+
+import importlib
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO
+
+import click
+
+from prefixlint.cli.options import file_options, order_for, report_failures
+from prefixlint.cli.progress import progress_bar
+from prefixlint.errors import UsageError
+from prefixlint.findings import SEVERITY_RANK
+from prefixlint.output import concise, full, summary
+from prefixlint.output.terminal import Terminal, counted, printable
+from prefixlint.workspace.fixing import Fixed, fix
+from prefixlint.workspace.paths import absolute
+from prefixlint.workspace.pipeline import Outcome, lint
+from prefixlint.workspace.saving import save
+from prefixlint.workspace.settings import OUTPUT_FORMATS
+
+_SEVERITY = click.Choice(list(SEVERITY_RANK))
+_FOR_PEOPLE = "full", "concise"
+
+
+@click.command("check")
+@click.option("--select", multiple=True, metavar="RULES", help="Run only these: names, codes or starts of codes.")
+@click.option("--ignore", multiple=True, metavar="RULES", help="Do not run these.")
+@click.option("--min-severity", type=_SEVERITY, help="The least severity to show.  [default: warning]")
+@click.option("--fail-on", type=_SEVERITY, help="The least severity that gives exit status 1.  [default: warning]")
+@click.option("-e", "--exit-zero", is_flag=True, default=None, help="Exit with 0 even if there are findings.")
+@click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="How to report.  [default: full]")
+@click.option("-o", "--output-file", metavar="FILE", help="Write the report here.")
+@click.option("--statistics", is_flag=True, default=None, help="Count the findings of each rule.")
+@click.option("--fix/--no-fix", default=None, help="Apply the fixes that cannot change what the code means.")
+@click.option("--unsafe-fixes/--no-unsafe-fixes", default=None, help="Let --fix and --diff use the other fixes too.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
+@click.option("--baseline", metavar="FILE", help="Leave out the findings recorded here.")
+@click.option("--write-baseline", metavar="FILE", help="Record today's findings here.")
+@file_options
+def command(
+    paths: tuple[str, ...],
+    config: str | None,
+    stdin_filename: str | None,
+    diff: bool,
+    write_baseline: str | None,
+    **flags: Any,
+) -> None:
+    """Find the code that makes a prompt miss the cache.
+
+    Each PATH (by default, the working folder) chooses what is reported. The rest of its project is read as
+    needed. `-` reads standard input.
+
+    Exit status: 0 for no error or warning, 1 for some, 2 for wrong usage or a failure.
+    """
+    if write_baseline is not None:
+        if diff or flags["fix"]:
+            raise UsageError("--write-baseline cannot be used with --fix or --diff")
+        flags |= {"baseline": "", "fix": False}
+    order = order_for(paths, config, stdin_filename, flags)
+    with progress_bar() as progress:
+        order = replace(order, progress=progress)
+        outcome = lint(order)
+        fixed = fix(order, outcome) if diff or outcome.settings.fix else None
+
+    if write_baseline is not None:
+        status = _record(write_baseline, outcome)
+    elif fixed is None:
+        status = _report(outcome, sys.stdout)
+    elif diff:
+        status = _preview(fixed)
+    elif order.buffers:
+        # As a filter: the source goes to standard output, changed or not.
+        [(name, original)] = order.buffers.items()
+        sys.stdout.buffer.write(fixed.changes[name][1] if name in fixed.changes else original)
+        status = _report(fixed.outcome, sys.stderr, fixed.findings)
+    else:
+        _write_fixes(fixed)
+        status = _report(fixed.outcome, sys.stdout, fixed.findings)
+    last = fixed.outcome if fixed else outcome
+    report_failures(last)
+    sys.exit(2 if last.failures else 0 if last.settings.exit_zero else status)
+
+
+def _report(outcome: Outcome, stream: TextIO, fixed: int = 0) -> int:
+    settings = outcome.settings
+    if settings.output_file:
+        save(settings.output_file, _rendered(outcome, Terminal()), outcome.cwd)
+    else:
+        stream.write(_rendered(outcome, Terminal.of(stream)))
+    if settings.output_file or settings.output_format in (*_FOR_PEOPLE, "github"):
+        closing = stream if settings.output_format in _FOR_PEOPLE and not settings.output_file else sys.stderr
+        stream.flush()
+        closing.write(summary.render(outcome, Terminal.of(closing), fixed=fixed))
+    failing = SEVERITY_RANK[settings.fail_on]
+    return int(any(SEVERITY_RANK[finding.severity] >= failing for finding in outcome.findings))
+
+
+def _rendered(outcome: Outcome, terminal: Terminal) -> str:
+    name, statistics = outcome.settings.output_format, outcome.settings.statistics
+    if name in _FOR_PEOPLE:
+        if statistics:
+            return concise.render_statistics(outcome.findings, terminal)
+        return (full.render if name == "full" else concise.render)(outcome.findings, outcome.texts, terminal)
+    if statistics and name != "json":
+        raise UsageError(f"--statistics has no {name} form; use full, concise or json")
+    module = importlib.import_module(f"prefixlint.output.{'as_json' if name == 'json' else name}")
+    text: str = module.render_statistics(outcome) if statistics else module.render(outcome)
+    return text
+
+
+def _write_fixes(fixed: Fixed) -> None:
+    for path, (before, after) in fixed.changes.items():
+        from prefixlint.fixes.write import replace_file
+
+        replace_file(Path(path), before, after)
+
+
+def _preview(fixed: Fixed) -> int:
+    from prefixlint.output import diff
+
+    patch = b"".join(diff.render(path, *change) for path, change in fixed.changes.items())
+    if sys.stdout.isatty():
+        sys.stdout.write(diff.for_terminal(patch, Terminal.of(sys.stdout)))
+    else:
+        sys.stdout.buffer.write(patch)
+    sys.stdout.flush()
+    unsafe = sum(not finding.fix.safe for finding in fixed.outcome.fixable() if finding.fix)
+    more = f" {counted(unsafe, 'more fix', 'more fixes')} available with `--unsafe-fixes`." if unsafe else ""
+    files = counted(len(fixed.changes), "file")
+    print(f"Would fix {counted(fixed.findings, 'finding')} in {files}.{more}", file=sys.stderr)
+    return 1 if fixed.changes else 0
+
+
+def _record(file: str, outcome: Outcome) -> int:
+    from prefixlint.workspace import baseline
+
+    if outcome.failures:
+        print("No baseline was written, since findings may be missing.", file=sys.stderr)
+        return 2
+    size = baseline.write(
+        absolute(file, outcome.cwd), outcome.findings, outcome.was_checked, outcome.texts, outcome.cwd
+    )
+    print(f"Wrote {counted(size, 'entry', 'entries')} to {printable(file)}. {summary.coverage(outcome.counts)}")
+    return 0

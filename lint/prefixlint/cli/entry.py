@@ -1,0 +1,96 @@
+"""The `prefixlint` command, and the one place where an error becomes a line of text and an exit status."""
+
+import importlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from prefixlint.errors import UsageError
+from prefixlint.output.terminal import printable
+from prefixlint.version import __version__
+
+_SUMMARIES = {
+    "check": "Find the code that makes a prompt miss the cache.",
+    "map": "Draw each request, and where its cached prefix ends.",
+    "rule": "List the rules, or explain one.",
+    "replay": "Explain the cache misses in a log of real requests.",
+    "server": "Run the language server, for an editor.",
+}
+# What a shell reports for a process ended by SIGINT and by SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _SUMMARIES:
+            hint = f"did you mean `prefixlint check {cmd_name}`?" if os.path.exists(cmd_name) else "see `--help`"
+            if not ctx.resilient_parsing:
+                raise UsageError(f"no such command `{cmd_name}`; {hint}")
+            return None
+        command: click.Command = importlib.import_module(f"prefixlint.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_SUMMARIES.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        # Caught here, since click would answer either with status 1, which means findings.
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            _discard_output()
+            ctx.exit(_PIPE_CLOSED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, "-V", "--version", message="prefixlint %(version)s")
+def _prefixlint() -> None:
+    """Finds the Python code that makes an LLM prompt miss its provider's cache."""
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = _prefixlint.main(prog_name="prefixlint", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except click.ClickException as error:
+        status = _complain(" ".join(error.format_message().split()))
+    except (click.Abort, KeyboardInterrupt):
+        status = _INTERRUPTED
+    except UsageError as error:
+        status = _complain(str(error))
+    except OSError as error:
+        _discard_output()
+        status = _complain(f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+    except Exception as error:
+        if os.environ.get("PREFIXLINT_TRACEBACK"):
+            raise
+        status = _complain(f"internal failure: {error!r}; PREFIXLINT_TRACEBACK=1 shows where")
+    sys.exit(status)
+
+
+def _complain(message: str) -> int:
+    print(f"prefixlint: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it ends, and would complain if that failed again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

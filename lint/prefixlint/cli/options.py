@@ -1,0 +1,58 @@
+"""What `check` and `map` share: the options that choose files, and how those become an order."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from prefixlint.errors import UsageError
+from prefixlint.output.terminal import printable
+from prefixlint.workspace.paths import absolute, relative
+from prefixlint.workspace.pipeline import Order, Outcome
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_UNNAMED_INPUT = "-"
+
+
+def file_options(function: _Function) -> _Function:
+    options = (
+        click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
+        click.option("--exclude", multiple=True, metavar="PATTERNS", help="Leave out more files, as in .gitignore."),
+        click.option("--config", metavar="FILE", help="Take the settings from this TOML file."),
+        click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for."),
+        click.option("-n", "--no-cache", is_flag=True, default=None, help="Neither read nor write .prefixlint_cache."),
+        click.option("-j", "--jobs", type=int, metavar="N", help="Use at most N processes; 0 chooses."),
+    )
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def order_for(paths: Sequence[str], config: str | None, stdin_filename: str | None, flags: Mapping[str, Any]) -> Order:
+    """`flags` are click's values for the options that are also settings."""
+    cwd = absolute(".", os.getcwd())
+    settings = {key.replace("_", "-"): _split(value) for key, value in flags.items() if value not in (None, ())}
+    if "" in paths:
+        raise UsageError("an empty path was given")
+    if "-" not in paths and not stdin_filename:
+        return Order(paths or ["."], cwd, config=config, flags=settings)
+    name = relative(absolute(stdin_filename or _UNNAMED_INPUT, cwd), cwd)
+    if any(path != "-" and absolute(path, cwd) != absolute(name, cwd) for path in paths):
+        raise UsageError("standard input cannot be checked together with other paths")
+    if os.path.isdir(name):
+        raise UsageError(f"--stdin-filename: {name} is a folder")
+    return Order([name], cwd, {name: sys.stdin.buffer.read()}, config, settings)
+
+
+def _split(value: object) -> object:
+    if isinstance(value, tuple):
+        return [item.strip() for listed in value for item in listed.split(",") if item.strip()]
+    return value
+
+
+def report_failures(outcome: Outcome) -> None:
+    sys.stdout.flush()
+    for failure in outcome.failures:
+        print(printable(f"prefixlint: internal failure in {failure.path}: {failure.message}"), file=sys.stderr)

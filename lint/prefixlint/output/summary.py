@@ -1,0 +1,57 @@
+"""The closing lines. "No findings" is only worth something beside how much was seen and understood."""
+
+from collections import Counter
+
+from prefixlint.findings import SEVERITY_RANK
+from prefixlint.output.terminal import Terminal, counted
+from prefixlint.workspace.pipeline import Counts, Outcome
+
+
+def render(outcome: Outcome, terminal: Terminal, *, fixed: int = 0) -> str:
+    counts = outcome.counts
+    lines = [f"Fixed {counted(fixed, 'finding')}."] if fixed else []
+    lines += _fixes_on_offer(outcome)
+    if counts.stale:
+        stale = counted(counts.stale, "baseline entry is", "baseline entries are")
+        lines.append(f"{stale} stale; `--write-baseline` drops what has been mended.")
+    left_out = [
+        counts.below_severity and f"{counts.below_severity:,} below `--min-severity {outcome.settings.min_severity}`",
+        counts.suppressed and f"{counts.suppressed:,} ignored by comment",
+        counts.baselined and f"{counts.baselined:,} in the baseline",
+    ]
+    if reasons := [reason for reason in left_out if reason]:
+        lines.append(f"Not shown: {', '.join(reasons)}.")
+    lines.append(f"{_verdict(outcome, terminal)} {coverage(counts)}")
+    return "".join(line + "\n" for line in lines)
+
+
+def coverage(counts: Counts) -> str:
+    requests = "no LLM request seen"
+    if counts.requests:
+        requests = f"{counted(counts.requests, 'request')}, {counts.fully_understood:,} fully understood"
+    if counts.limited:
+        requests += f", {counts.limited:,} cut short by a work limit"
+    excluded = f" ({counted(counts.excluded, 'given path')} excluded)" if counts.excluded else ""
+    return f"Checked {counted(counts.files, 'file')}{excluded}: {requests}."
+
+
+def _verdict(outcome: Outcome, terminal: Terminal) -> str:
+    tally = Counter(finding.severity for finding in outcome.findings)
+    found = ", ".join(
+        terminal.paint(counted(tally[severity], severity), severity)
+        for severity in reversed(SEVERITY_RANK)
+        if tally[severity]
+    )
+    if outcome.failures:
+        files = counted(len({failure.path for failure in outcome.failures}), "file")
+        return f"{f'Found {found}. ' if found else ''}{terminal.paint(f'The analysis of {files} failed.', 'error')}"
+    return f"Found {found}." if found else terminal.paint("No findings.", "good")
+
+
+def _fixes_on_offer(outcome: Outcome) -> list[str]:
+    safety = [finding.fix.safe for finding in outcome.fixable() if finding.fix]
+    safe, unsafe = safety.count(True), safety.count(False)
+    if safe and unsafe:
+        return [f"{counted(safe, 'fix', 'fixes')} available with `--fix`, and {unsafe:,} more with `--unsafe-fixes`."]
+    flags = "--fix" if safe else "--fix --unsafe-fixes"
+    return [f"{counted(len(safety), 'fix', 'fixes')} available with `{flags}`."] if safety else []
