@@ -84,7 +84,8 @@ def _edited(path: str, before: bytes, code: Code, fixes: Iterable[tuple[Edit, ..
         line = line_of(offset)
         return (line_ends[line - 1].end() if line else 0) + offset - code.line_starts[line]
 
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, text in sorted(edit for edits in fixes for edit in edits):
         while text and start < end and code.text[start] == text[0]:
             start, text = start + 1, text[1:]  # what stays keeps its own line ends, even if they are mixed

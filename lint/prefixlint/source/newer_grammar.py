@@ -171,7 +171,8 @@ def _blank(source: str) -> str:
 
 
 def _overwritten(text: str, edits: list[Edit]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, replacement in sorted(edits):
         pieces += text[position:start], replacement
         position = end

@@ -1,0 +1,34 @@
+"""Findings in the protocol's terms."""
+
+from lsprotocol import types
+
+from prefixlint.findings import Finding, Severity
+from prefixlint.server.snapshot import Snapshot
+
+_SEVERITIES: dict[Severity, types.DiagnosticSeverity] = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "hint": types.DiagnosticSeverity.Hint,
+}
+
+
+def diagnostics_by_uri(snapshot: Snapshot) -> dict[str, list[types.Diagnostic]]:
+    """Every open document has an entry, so that its client hears that it is clean."""
+    found: dict[str, list[types.Diagnostic]] = {document.uri: [] for document in snapshot.documents.values()}
+    for finding in snapshot.findings:
+        found.setdefault(snapshot.uri(finding.span.path), []).append(diagnostic(finding, snapshot))
+    return found
+
+
+def diagnostic(finding: Finding, snapshot: Snapshot) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=snapshot.location(finding.span).range,
+        message=f"{snapshot.cell_label(finding.span)}{finding.message}\nhelp: {finding.help}",
+        severity=_SEVERITIES[finding.severity],
+        code=finding.code,
+        source="prefixlint",
+        related_information=[
+            types.DiagnosticRelatedInformation(snapshot.location(step.span), snapshot.cell_label(step.span) + step.note)
+            for step in finding.trace
+        ],
+    )

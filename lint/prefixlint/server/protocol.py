@@ -1,0 +1,66 @@
+"""The messages that the server answers."""
+
+from functools import partial
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from prefixlint.server.actions import actions
+from prefixlint.server.session import Session
+from prefixlint.version import __version__
+from prefixlint.workspace.discovery import CACHE_FOLDER
+
+_PAUSE_IN_TYPING = 0.15
+_WATCHED = "**/*.{py,ipynb,toml,j2,jinja,jinja2,txt,md,prompt,yaml,yml,json}"
+
+
+def serve() -> int:
+    """Serve until the client leaves, and return the exit status that the protocol asks for."""
+    # Whole texts only: to apply a partial change, pygls would split lines at U+2028, which clients do not.
+    server = LanguageServer("prefixlint", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+    session = Session(server)
+    status = 1
+
+    @server.feature(types.INITIALIZED)
+    def watch_files(params: types.InitializedParams) -> None:
+        workspace = server.client_capabilities.workspace
+        if workspace and workspace.did_change_watched_files and workspace.did_change_watched_files.dynamic_registration:
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+            watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([watch]))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def check_now(params: object) -> None:
+        session.check_soon()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def check_after_a_pause(params: types.DidChangeTextDocumentParams) -> None:
+        session.check_soon(_PAUSE_IN_TYPING)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def check_after_files_change(params: types.DidChangeWatchedFilesParams) -> None:
+        # A check writes to the cache, which must not start another.
+        if any(f"/{CACHE_FOLDER}/" not in change.uri for change in params.changes):
+            session.check_soon(_PAUSE_IN_TYPING)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+    async def offer_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+        if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
+            return []
+        if not (snapshot := await session.snapshot()):
+            return []
+        workspace = server.client_capabilities.workspace
+        versioned = bool(workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes)
+        job = partial(actions, snapshot, params.text_document.uri, params.range, versioned=versioned)
+        return await session.worker.run(job)
+
+    @server.feature(types.SHUTDOWN)
+    def note_shutdown(params: None) -> None:
+        nonlocal status
+        status = 0
+
+    server.start_io()
+    return status
