@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from pathlib import Path
 
 from prefixlint.errors import UsageError
 from prefixlint.findings import Finding, Severity, TraceStep
@@ -13,8 +13,6 @@ from prefixlint.workspace.pipeline import Order, lint
 __all__ = ["Finding", "Report", "Span", "TraceStep", "UsageError", "check"]
 
 StrPath = str | os.PathLike[str]
-# A mapping is invariant in its keys, so without this neither dict[str, ...] nor dict[Path, ...] would be accepted.
-_Key = TypeVar("_Key", bound=StrPath)
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Report:
 def check(
     paths: StrPath | Iterable[StrPath] = ".",
     *,
-    buffers: Mapping[_Key, str | bytes] | None = None,
+    buffers: Mapping[str, str | bytes] | Mapping[Path, str | bytes] | None = None,
     cwd: StrPath | None = None,
     config: StrPath | None = None,
     select: Iterable[str] | None = None,

@@ -4,7 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from prefixlint.errors import UsageError
 from prefixlint.findings import SEVERITY_RANK, Finding
@@ -14,6 +14,7 @@ from prefixlint.workspace.saving import save
 from prefixlint.workspace.texts import Texts
 
 VERSION = 1
+_Key = TypeVar("_Key")
 
 
 class Entry(NamedTuple):
@@ -57,7 +58,7 @@ def subtract(
     return new, in_file.total()
 
 
-def _take(stock: Counter[tuple[str, ...]], key: tuple[str, ...]) -> bool:
+def _take(stock: Counter[_Key], key: _Key) -> bool:
     if not stock[key]:
         return False
     stock[key] -= 1

@@ -105,7 +105,8 @@ def _inherited_ignores(top: str) -> list[Patterns]:
             ignores.append(_read_ignores(folder, ".gitignore"))
         if os.path.exists(os.path.join(folder, ".git")):
             ignores.append(_read_ignores(folder, ".git/info/exclude"))
-            return [] if _is_ignored(top, ignores, is_folder=True) else [patterns for patterns in ignores if patterns]
+            hidden = any(_is_ignored(above, ignores, is_folder=True) for above in upwards(top))
+            return [] if hidden else [patterns for patterns in ignores if patterns]
     return []
 
 

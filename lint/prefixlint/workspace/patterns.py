@@ -26,8 +26,15 @@ class Patterns:
     def __bool__(self) -> bool:
         return bool(self._lines)
 
+    def covers(self, path: str, *, is_folder: bool = False) -> bool:
+        """Say whether an absolute path, or a folder that holds it, is matched."""
+        inner = below(path, self._folder)
+        if not inner or not any(literal in inner for literal, _ in self._lines):
+            return False
+        return bool(self.verdict(path, is_folder=is_folder)) or self.covers(path.rpartition("/")[0], is_folder=True)
+
     def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
-        """Say if an absolute path is matched (True), taken back by a `!` line (False) or not mentioned (None)."""
+        """Say if a path itself is matched (True), taken back by a `!` line (False) or not mentioned (None)."""
         inner = below(path, self._folder)
         if not inner:
             return None
@@ -37,15 +44,17 @@ class Patterns:
         return None
 
     def _matches(self, line: str, inner: str, is_folder: bool) -> bool:
+        if line.rstrip().endswith("/"):
+            return is_folder and self._matches(line.rstrip()[:-1], inner, is_folder)
         if line not in self._compiled:
             self._compiled[line] = None
             # Git passes over a line that it cannot read. Settings are validated when they are loaded.
             with contextlib.suppress(ValueError):
                 self._compiled[line] = compile_pattern(line)
         regex = self._compiled[line]
-        # A folder is tried with its slash only by lines for folders: `logs/**` leaves `logs` itself open.
-        slash = "/" if is_folder and line.rstrip().endswith("/") else ""
-        return regex is not None and regex.search(inner + slash) is not None
+        match = regex.search(inner) if regex else None
+        # pathspec fills a group where only a folder above matched. To git, `!folder` says nothing of its files.
+        return match is not None and match.lastgroup is None
 
 
 def compile_pattern(line: str) -> re.Pattern[str] | None:
@@ -53,7 +62,7 @@ def compile_pattern(line: str) -> re.Pattern[str] | None:
     from pathspec import GitIgnoreSpec
 
     try:
-        regex: re.Pattern[str] | None = getattr(next(iter(GitIgnoreSpec.from_lines([line]).patterns)), "regex", None)
+        patterns = GitIgnoreSpec.from_lines([line]).patterns
     except re.error as error:
         raise ValueError(str(error)) from error
-    return regex
+    return next((getattr(pattern, "regex", None) for pattern in patterns), None)

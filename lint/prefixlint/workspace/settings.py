@@ -20,7 +20,8 @@ _TABLES = ("provider", "model", "sources", "stable", "requests", "models")
 class Settings:
     codes: frozenset[str]
     excludes: tuple[Patterns, ...]
-    per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...]
+    per_file_ignores: tuple[tuple[Patterns, bool, frozenset[str]], ...]
+    """A pattern, whether it is negated, and the codes that it switches off."""
     min_severity: Severity
     baseline: str | None
     cache: bool
@@ -36,12 +37,12 @@ class Settings:
     unsafe_fixes: bool
 
     def is_excluded(self, path: str, *, is_folder: bool = False) -> bool:
-        return any(patterns.verdict(path, is_folder=is_folder) for patterns in self.excludes)
+        return any(patterns.covers(path, is_folder=is_folder) for patterns in self.excludes)
 
     def runs(self, code: str, path: str) -> bool:
         """Say whether a rule is wanted in the file at an absolute path."""
         return code in self.codes and not any(
-            code in codes and patterns.verdict(path) for patterns, codes in self.per_file_ignores
+            code in codes and patterns.covers(path) != negated for patterns, negated, codes in self.per_file_ignores
         )
 
 
@@ -72,6 +73,7 @@ def load(file: str | None, flags: Mapping[str, Any], cwd: str) -> Settings:
     def location(key: str) -> str | None:
         return absolute(values[key], cwd if key in flags else folder) if values.get(key) else None
 
+    fail_on = values.get("fail-on", "warning")
     codes = frozenset(rule.code for rule in catalogue())
     for layer in written, flags:
         codes = choose(codes, layer.get("select"), layer.get("ignore", ()))
@@ -80,15 +82,16 @@ def load(file: str | None, flags: Mapping[str, Any], cwd: str) -> Settings:
         codes=codes,
         excludes=tuple(filter(None, excludes)),
         per_file_ignores=tuple(
-            (_patterns(folder, ["*", pattern] if pattern.startswith("!") else [pattern]), choose(codes, names, ()))
+            (_patterns(folder, [pattern.removeprefix("!")]), pattern.startswith("!"), choose(codes, names, ()))
             for pattern, names in written.get("per-file-ignores", {}).items()
         ),
-        min_severity=values.get("min-severity", "warning"),
+        # Hints cannot fail a run unseen, so asking for that shows them.
+        min_severity=values.get("min-severity", "hint" if fail_on == "hint" else "warning"),
         baseline=location("baseline"),
         cache=not values.get("no-cache", False),
         jobs=values.get("jobs", 0),
         tables={key: written[key] for key in _TABLES if key in written},
-        fail_on=values.get("fail-on", "warning"),
+        fail_on=fail_on,
         exit_zero=values.get("exit-zero", False),
         output_format=values.get("output-format", "full"),
         output_file=location("output-file"),
