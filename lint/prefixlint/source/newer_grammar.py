@@ -18,9 +18,8 @@ from prefixlint.source.unreadable import Unreadable
 MOST_TOKENS_IN_A_PIECE = 2_000
 MOST_PIECES = 5_000
 
-_MAY_BE_NEWER = re.compile(
-    r"\btype\s+\w+\s*[\[=]|^(async\s+)?(def|class)\s+\w+\s*\[|^except\b|[\[,:]\s*(#.*\s*)?\*(?!\*)"
-)
+# Searched in a statement's tokens, with one space between them.
+_MAY_BE_NEWER = re.compile(r"\btype \w+ [\[=]|^(async )?(def|class) \w+ \[|^except\b|[\[,:] \*(?! \*)")
 # What a clause needs before and after it to be a whole statement.
 _BEFORE = {"elif": "if 0: 0\n", "else": "if 0: 0\n", "except": "try: 0\n", "finally": "try: 0\n", "case": "match 0:\n "}
 _AFTER = {"@": "\ndef f(): 0", "try": "\nfinally: 0"}
@@ -28,9 +27,9 @@ _AFTER = {"@": "\ndef f(): 0", "try": "\nfinally: 0"}
 Edit = tuple[int, int, str]
 
 
-def parse_newer(text: str) -> ast.Module:
+def parse_newer(text: str, refusal: SyntaxError) -> ast.Module:
     """Parse text that `ast.parse` refused. If it is simply wrong, raise `SyntaxError` for the place that is."""
-    return _Reader(text, [MOST_PIECES]).tree()
+    return _Reader(text, [MOST_PIECES]).tree(refusal)
 
 
 class _Reader:
@@ -40,10 +39,13 @@ class _Reader:
         self.line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
         self.strings: dict[tuple[int, int], ast.JoinedStr] = {}
 
-    def tree(self) -> ast.Module:
+    def tree(self, refusal: SyntaxError) -> ast.Module:
         self.text = _overwritten(self.text, list(self._hidden_strings()))
         self.line_starts = [0, *(newline.end() for newline in re.finditer("\n", self.text))]
-        tree = ast.parse(_overwritten(self.text, list(self._older_statements())))
+        edits = list(self._older_statements())
+        if not (edits or self.strings):
+            raise refusal
+        tree = ast.parse(_overwritten(self.text, edits))
         for parent in list(ast.walk(tree)) if self.strings else ():
             for name, child in ast.iter_fields(parent):
                 restored = list(map(self._restored, child)) if isinstance(child, list) else self._restored(child)
@@ -90,8 +92,8 @@ class _Reader:
     def _expression(self, source: str, brace: int) -> ast.expr:
         try:
             tree = ast.parse(f"({source})")
-        except SyntaxError:
-            tree = _Reader(f"({source})", self.pieces_left).tree()
+        except SyntaxError as refusal:
+            tree = _Reader(f"({source})", self.pieces_left).tree(refusal)
         shift(tree, *self._position(brace))
         statement = tree.body[0]
         assert isinstance(statement, ast.Expr)
@@ -101,7 +103,8 @@ class _Reader:
         for is_newline, group in groupby(tokens(self.text), lambda token: token.kind == "newline"):
             line = list(group)
             start, source = line[0].start, self.text[line[0].start : line[-1].end]
-            if is_newline or not _MAY_BE_NEWER.search(source):
+            words = " ".join(self.text[token.start : token.end] for token in line if token.kind == "other")
+            if is_newline or not _MAY_BE_NEWER.search(words):
                 continue
             before, after = _surroundings(self.text[start : line[0].end], source)
             if _parses(before + source + after):
@@ -153,7 +156,8 @@ def _finished(string: ast.JoinedStr) -> ast.JoinedStr:
 
 def _surroundings(first_word: str, source: str) -> tuple[str, str]:
     is_header = source.endswith(":")
-    before = _BEFORE.get(first_word, "") if is_header or first_word != "case" else ""
+    is_a_name = first_word == "case" and (":" not in source or re.match(r"case\s*[=.:,]", source))
+    before = "" if is_a_name else _BEFORE.get(first_word, "")
     body = "" if not is_header else "\n case 0: 0" if first_word == "match" else " 0"
     return before, body + _AFTER.get(first_word, "") + "\n"
 

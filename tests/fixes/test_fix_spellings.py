@@ -1,0 +1,172 @@
+"""Each kind of fix on the ways in which code is written. «These marks» stand around the spans that a rule gives."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from prefixlint.findings import Finding, Fix
+from prefixlint.fixes.applicable import applicable
+from prefixlint.fixes.apply import fix_files
+from prefixlint.source.parse import parse
+from prefixlint.span import Span
+
+
+def spans_in(marked):
+    """Return the plain text and its marked spans, in the order in which they open."""
+    text, starts, spans = "", [], []
+    for piece in re.split("([«»])", marked):
+        here = text.count("\n") + 1, len(text.rpartition("\n")[2]) + 1
+        if piece == "«":
+            starts.append(here)
+        elif piece == "»":
+            spans.append(Span("app.py", *starts.pop(), *here))
+        else:
+            text += piece
+    return text, sorted(spans)
+
+
+def apply(data, *fixes):
+    findings = [Finding("PFX202", "rule", "warning", "", "", fix.spans[0], fix=fix) for fix in fixes]
+    return next(iter(fix_files(Path(), findings, {"app.py": data}, unsafe=True)), None)
+
+
+def fixed(kind, marked):
+    text, spans = spans_in(marked)
+    if kind == "move-marker":
+        spans = [spans[-1], spans[0]]
+    fix = Fix(kind, "", True, tuple(spans), "cache_control" if kind == "rename-key" else "")
+    edited = apply(text.encode(), fix)
+    assert applicable(fix, parse(text), text.split("\n")) == bool(edited)
+    return edited and edited.after.decode()
+
+
+def block(text):
+    return f'[«{{"type": "text", "text": {text}, "cache_control": M}}»]'
+
+
+def blocks(head, tail):
+    return f'[{{"type": "text", "text": {head}, "cache_control": M}}, {{"type": "text", "text": {tail}}}]'
+
+
+@pytest.mark.parametrize(
+    ("kind", "marked"),
+    [
+        ("sort", "for x in sorted(«names»): pass"),
+        ("sort", "sorted = []\nfor x in «names»: pass"),
+        ("sort", "names = «set(a)»\nnames.add(1)"),
+        ("sort", "x = «a» | b"),
+        ("sort", "next(«p.glob('*')»)"),
+        ("sort", "for f in «as_completed(jobs)»: pass"),
+        ("sort", "async def f():\n    async for x in «y»: pass"),
+        ("sort-keys", "«json.dumps(x, **options)»"),
+        ("sort-keys", "«json.dumps(x, sort_keys=True)»"),
+        ("sort-keys", "«json.dumps(x, sort_keys=flag)»"),
+        ("sort-keys", "from orjson import dumps\n«dumps(x)»"),
+        ("sort-keys", "try:\n    import orjson as json\nexcept ImportError:\n    import json\n«json.dumps(x)»"),
+        ("sort-keys", "«json.dumps(x" + " + x" * 150 + ")»"),
+        ("rename-key", '{«"cache-control"»: a, "cache_control": b}'),
+        ("move-marker", "«create(system=unknown, cache_control=M)»"),
+        ("move-marker", "S = [a]\n«create(system=S, cache_control=M)»"),
+        ("move-marker", "«create(messages=m, cache_control=M)»"),
+        ("date-only", "now = «datetime.now()»"),
+        ("date-only", 'f"{«time.time()»}"'),
+        ("date-only", 'f"{«now»}"'),
+        ("date-only", "«now.strftime(FORMAT)»"),
+        ("date-only", 'f"{«datetime.now()» - start}"'),
+        ("split-block", block('f"{«now»} then the rules"')),
+        ("split-block", block('"Rules {}".format(«now»)')),
+        ("split-block", block('f"Rules {«now»}"')[:-1] + ', {"text": "x", "cache_control": M}]'),
+        ("split-block", block("RULES +  # why\n«now»")),
+    ],
+)
+def test_left_alone(kind, marked):
+    assert fixed(kind, marked) is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "marked", "expected"),
+    [
+        ("sort", "é = 'é'.join( «names» )  # why", "é = 'é'.join( sorted(names) )  # why"),
+        ("sort", "for x in«{a, b}»: pass", "for x in sorted({a, b}): pass"),
+        ("sort", "''.join«(x for x in s)»", "''.join(sorted(x for x in s))"),
+        ("sort", "files = «os.listdir(d)»", "files = sorted(os.listdir(d))"),
+        ("sort", 'f"""a\n{s} {j(«s»)}\n"""', 'f"""a\n{s} {j(sorted(s))}\n"""'),
+        ("sort", 'f"{", ".join(«s»)}"', 'f"{", ".join(sorted(s))}"'),
+        ("sort", "@tool(list(«s»))\ndef f[T](): pass", "@tool(list(sorted(s)))\ndef f[T](): pass"),
+        ("sort-keys", "«json.dumps((x))»", "json.dumps((x), sort_keys=True)"),
+        ("sort-keys", "«dumps(x, indent=(2),)»", "dumps(x, indent=(2), sort_keys=True,)"),
+        ("sort-keys", "«dumps(\n\tx,  # why\n)»", "dumps(\n\tx,  # why\n\tsort_keys=True,\n)"),
+        (
+            "sort-keys",
+            "if a:\n  «dumps(\n    x  # why\n  )»",
+            "if a:\n  dumps(\n    x,  # why\n    sort_keys=True\n  )",
+        ),
+        ("sort-keys", "«yaml.dump(x, sort_keys = False)»", "yaml.dump(x, sort_keys = True)"),
+        ("sort-keys", 'f"{«dumps(d["k"])»}"', 'f"{dumps(d["k"], sort_keys=True)}"'),
+        ("sort-keys", "import orjson as o\n«o.dumps(x)»", "import orjson as o\no.dumps(x, option=o.OPT_SORT_KEYS)"),
+        (
+            "sort-keys",
+            "import orjson\n«orjson.dumps(x, option=orjson.OPT_INDENT_2)»",
+            "import orjson\norjson.dumps(x, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS)",
+        ),
+        ("rename-key", "{«'cacheControl'» : m}", "{'cache_control' : m}"),
+        ("rename-key", "dict(«cache_contol=m»)", "dict(cache_control=m)"),
+        (
+            "move-marker",
+            "S = 'rules'\n«create(cache_control=M, system=S)»",
+            'S = \'rules\'\ncreate(system=[{"type": "text", "text": S, "cache_control": M}])',
+        ),
+        (
+            "move-marker",
+            "«create(system=[{'text': S}], messages=[«{'text': '.', 'cache_control': {'type': 'ephemeral'}}»])»",
+            "create(system=[{'text': S, 'cache_control': {'type': 'ephemeral'}}], messages=[{'text': '.'}])",
+        ),
+        (
+            "move-marker",
+            '«create(\n    cache_control=M,\n    system=[{"text": S, "cache_control": N}],\n)»',
+            'create(\n    system=[{"text": S, "cache_control": N}],\n)',
+        ),
+        (
+            "move-marker",
+            '«create(\n    system=[{"text": S}],\n    cache_control=M,  # why\n)»',
+            'create(\n    system=[{"text": S, "cache_control": M}],\n    # why\n)',
+        ),
+        ("date-only", 'f"{«datetime.now(UTC)»}"', 'f"{datetime.now(UTC).date()}"'),
+        ("date-only", 'f"{«now»:%d %b %H:%M}"', 'f"{now:%d %b}"'),
+        ("date-only", "«datetime.now()».isoformat(timespec='seconds')", "datetime.now().date().isoformat()"),
+        ("date-only", "«now.strftime('%A, %B %d at %I:%M %p')»", "now.strftime('%A, %B %d')"),
+        ("date-only", "«now.strftime('%Y年%m月%d日 %H:%M')»", "now.strftime('%Y年%m月%d日')"),
+        ("date-only", '«time.strftime("%H:%M (%A)")»', 'time.strftime("%Y-%m-%d")'),
+        ("split-block", block('f"{RULES}\\nTime: {«now»}."'), blocks('f"{RULES}\\n"', 'f"Time: {now}."')),
+        ("split-block", block('f"Be kind. It is {«now»}"'), blocks('"Be kind. "', 'f"It is {now}"')),
+        ("split-block", block('f"{RULES} {«now»}"'), blocks('f"{RULES} "', 'f"{now}"')),
+        ("split-block", block('f"""Rules\nTime: {«now»}\n"""'), blocks('"""Rules\n"""', 'f"""Time: {now}\n"""')),
+        ("split-block", block('"Rules. " f"Time: {«now»}"'), blocks('"Rules. "', 'f"Time: {now}"')),
+        ("split-block", block('RULES + "Time: " + str(«now»)'), blocks("RULES", '"Time: " + str(now)')),
+        ("split-block", block('(A + B) + f"\\n{«now»}"'), blocks("(A + B)", 'f"\\n{now}"')),
+    ],
+)
+def test_rewritten(kind, marked, expected):
+    assert fixed(kind, marked) == expected
+
+
+def test_mixed_line_ends_stay_mixed():
+    _, spans = spans_in("a = 1\nb = 2\n«dumps(\n    x,\n)»\n")
+    edited = apply(b"a = 1\rb = 2\ndumps(\n    x,\r\n)\n", Fix("sort-keys", "", False, tuple(spans)))
+    assert edited.after == b"a = 1\rb = 2\ndumps(\n    x,\r\n    sort_keys=True,\r\n)\n"
+
+
+def test_a_fix_inside_text_that_moves_waits_for_the_next_round():
+    text, (holder, clock) = spans_in(block('f"Rules. {«datetime.now()»}"'))
+    split, date = Fix("split-block", "", False, (holder, clock)), Fix("date-only", "", False, (clock,))
+    edited = apply(text.encode(), split, date)
+    assert [finding.fix for finding in edited.fixed] == [split]
+    assert edited.after.decode() == blocks('"Rules. "', 'f"{datetime.now()}"')
+
+
+def test_one_edit_can_mend_two_findings():
+    text, spans = spans_in("j(«s»)")
+    fix = Fix("sort", "", True, tuple(spans))
+    edited = apply(text.encode(), fix, fix)
+    assert (edited.after, len(edited.fixed)) == (b"j(sorted(s))", 2)

@@ -1,0 +1,213 @@
+"""`prefixlint server`, driven by a real protocol client."""
+
+import asyncio
+import re
+import subprocess
+import sys
+
+import pytest
+import pytest_lsp
+from lsprotocol import types
+
+HELPER = 'def stamp():\n    return "v1"\n'
+CLOCK = "from datetime import datetime\n\ndef stamp():\n    return datetime.now()\n"
+APP = """\
+import anthropic
+from helper import stamp
+
+def ask(question):
+    return anthropic.Anthropic().messages.create(
+        model="claude-sonnet-4-5",
+        max_tokens=100,
+        system=[{"type": "text", "text": f"{stamp()} rules", "cache_control": {"type": "ephemeral"}}],
+        messages=[{"role": "user", "content": question}],
+    )
+"""
+LISTING = "import os\n" + APP.replace('f"{stamp()} rules"', '"😀\u2028é".join(os.listdir("docs"))')
+UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Editor:
+    def __init__(self, client, root):
+        self.client, self.root, self.version, self.encoding = client, root, 0, "utf-16"
+
+    async def start(self, capabilities=None):
+        params = types.InitializeParams(capabilities or types.ClientCapabilities(), root_uri=self.root.as_uri())
+        self.encoding = (await self.client.initialize_session(params)).capabilities.position_encoding
+
+    def uri(self, name):
+        return (self.root / name).as_uri()
+
+    def open(self, name, text):
+        self.version += 1
+        document = types.TextDocumentItem(self.uri(name), "python", self.version, text)
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(document))
+
+    def type(self, name, text):
+        self.version += 1
+        document = types.VersionedTextDocumentIdentifier(self.version, self.uri(name))
+        change = types.TextDocumentContentChangeWholeDocument(text)
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+
+    def settings(self, text):
+        (self.root / "prefixlint.toml").write_text(text)
+        event = types.FileEvent(self.uri("prefixlint.toml"), types.FileChangeType.Changed)
+        self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+
+    async def actions(self, name, line=0):
+        place = types.Range(types.Position(line, 0), types.Position(line, 0))
+        params = types.CodeActionParams(
+            types.TextDocumentIdentifier(self.uri(name)), place, types.CodeActionContext([])
+        )
+        return await asyncio.wait_for(self.client.text_document_code_action_async(params), 120)
+
+    async def diagnostics(self, name):
+        await self.actions(name)  # answered only once the latest text has been checked
+        return list(self.client.diagnostics.get(self.uri(name), []))
+
+    async def codes(self, name):
+        return [diagnostic.code for diagnostic in await self.diagnostics(name)]
+
+    def offset(self, text, position):
+        codec, size = UNITS[self.encoding]
+        start = [0, *(newline.end() for newline in re.finditer("\n", text))][position.line]
+        return start + len(text[start:].encode(codec)[: position.character * size].decode(codec))
+
+    def edited(self, text, action):
+        workspace = action.edit
+        (edits,) = workspace.changes.values() if workspace.changes else [c.edits for c in workspace.document_changes]
+        for edit in reversed(edits):
+            text = (
+                text[: self.offset(text, edit.range.start)] + edit.new_text + text[self.offset(text, edit.range.end) :]
+            )
+        return text
+
+
+@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([sys.executable, "-m", "prefixlint", "server"]))
+async def client(lsp_client: pytest_lsp.LanguageClient):
+    yield
+    await lsp_client.shutdown_session()
+
+
+@pytest.fixture
+def editor(client, tmp_path):
+    root = tmp_path / "my café"
+    root.mkdir()
+    for name, text in {"prefixlint.toml": "", "helper.py": HELPER, "app.py": APP}.items():
+        (root / name).write_text(text)
+    return Editor(client, root)
+
+
+async def test_an_unsaved_helper_raises_and_clears_a_finding_in_a_closed_file(editor):
+    await editor.start()
+    editor.open("helper.py", HELPER)
+    assert await editor.codes("app.py") == []
+
+    editor.type("helper.py", CLOCK)
+    (found,) = await editor.diagnostics("app.py")
+    assert (found.code, found.severity, found.range.start.line) == ("PFX101", types.DiagnosticSeverity.Error, 7)
+    cause = found.related_information[0].location
+    assert (cause.uri, cause.range.start) == (editor.uri("helper.py"), types.Position(3, 11))
+    assert (editor.root / "helper.py").read_text() == HELPER
+
+    editor.type("helper.py", HELPER)
+    assert await editor.codes("app.py") == []
+
+
+async def test_closing_drops_the_buffer_and_saving_rereads_the_disk(editor):
+    await editor.start()
+    editor.open("app.py", APP)
+    editor.open("helper.py", CLOCK)
+    assert await editor.codes("app.py") == ["PFX101"]
+
+    helper, app = (types.TextDocumentIdentifier(editor.uri(name)) for name in ("helper.py", "app.py"))
+    editor.client.text_document_did_close(types.DidCloseTextDocumentParams(helper))
+    assert await editor.codes("app.py") == []
+
+    (editor.root / "helper.py").write_text(CLOCK)
+    editor.client.text_document_did_save(types.DidSaveTextDocumentParams(app))
+    assert await editor.codes("app.py") == ["PFX101"]
+
+
+@pytest.mark.parametrize("encoding", UNITS)
+async def test_a_quick_fix_lands_right_in_every_position_encoding(editor, encoding):
+    await editor.start(types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=[encoding])))
+    assert editor.encoding == encoding
+    editor.open("new.py", LISTING)
+    (found,) = await editor.diagnostics("new.py")
+    fix, _ = await editor.actions("new.py", found.range.start.line)
+    assert fix.is_preferred
+    mended = editor.edited(LISTING, fix)
+    assert mended == LISTING.replace('os.listdir("docs")', 'sorted(os.listdir("docs"))')
+    editor.type("new.py", mended)
+    assert await editor.codes("new.py") == []
+
+
+async def test_ignore_here_works_from_inside_a_long_string_and_keeps_line_ends(editor):
+    edits = types.WorkspaceEditClientCapabilities(document_changes=True)
+    await editor.start(types.ClientCapabilities(workspace=types.WorkspaceClientCapabilities(workspace_edit=edits)))
+    text = APP.replace('f"{stamp()} rules"', 'f"""\n{stamp()}\nrules"""').replace("\n", "\r\n")
+    editor.open("helper.py", CLOCK)
+    editor.open("app.py", text)
+    ignore = (await editor.actions("app.py", 8))[-1]
+    assert ignore.edit.document_changes[0].text_document.version == editor.version
+    ignored = editor.edited(text, ignore)
+    assert ignored == text.replace("    return", "    # prefixlint: ignore[clock-in-prefix]\r\n    return")
+    editor.type("app.py", ignored)
+    assert await editor.codes("app.py") == []
+
+
+async def test_a_burst_of_half_typed_texts_does_not_end_the_server(editor):
+    await editor.start()
+    editor.open("app.py", "")
+    for end in range(0, LISTING.index("docs"), 9):
+        editor.type("app.py", LISTING[:end])
+    assert await editor.codes("app.py") == ["PFX001"]
+    editor.type("app.py", LISTING)
+    assert await editor.codes("app.py") == ["PFX202"]
+    assert not editor.client.messages
+
+
+async def test_settings_are_reread_and_a_wrong_one_is_named_once(editor):
+    await editor.start()
+    editor.open("app.py", LISTING)
+    assert await editor.codes("app.py") == ["PFX202"]
+    editor.settings('ignore = ["unordered-iteration"]')
+    assert await editor.codes("app.py") == []
+
+    editor.settings("ignor = []")
+    await editor.codes("app.py")
+    editor.type("app.py", LISTING + "\n")
+    await editor.codes("app.py")
+    (message,) = editor.client.messages
+    assert "ignor" in message.message
+
+    editor.settings("")
+    assert await editor.codes("app.py") == ["PFX202"]
+
+
+async def test_one_broken_project_does_not_silence_another(editor):
+    (editor.root / "other").mkdir()
+    (editor.root / "other/prefixlint.toml").write_text("select = 1")
+    await editor.start()
+    editor.open("other/app.py", APP)
+    editor.open("app.py", LISTING)
+    assert await editor.codes("app.py") == ["PFX202"]
+    assert len(editor.client.messages) == 1
+
+
+async def test_a_document_with_no_file_is_passed_over(editor):
+    await editor.start()
+    document = types.TextDocumentItem("untitled:Untitled-1", "python", 1, LISTING)
+    editor.client.text_document_did_open(types.DidOpenTextDocumentParams(document))
+    editor.open("app.py", LISTING)
+    assert await editor.codes("app.py") == ["PFX202"]
+    assert list(editor.client.diagnostics) == [editor.uri("app.py")]
+
+
+def test_without_the_extra_one_line_says_what_to_install():
+    program = "import sys; sys.modules['pygls'] = None; from prefixlint.cli import main; main()"
+    result = subprocess.run([sys.executable, "-c", program, "server"], capture_output=True, text=True, input="")
+    assert result.returncode == 2
+    (line,) = result.stderr.splitlines()
+    assert "`lsp`" in line
