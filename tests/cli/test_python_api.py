@@ -42,7 +42,7 @@ def test_wrong_usage_raises(scratch):
 
 
 def test_a_run_without_prompt_code_loads_no_heavy_library(scratch):
-    scratch.write({"app.py": "x = 1\n", ".gitignore": "*.log\nbuild/\n"})
+    scratch.write({"app.py": "x = 1\n", ".gitignore": "*.py[cod]\nbuild/\n"})
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "prefixlint", "check"],
         cwd=scratch.root,

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 from prefixlint.workspace.paths import below
 
@@ -13,7 +14,7 @@ class Patterns:
     """Patterns that start at `folder`.
 
     A typical .gitignore has over a hundred lines, of which a handful bear on any source file. So a line is
-    compiled only once some path holds its longest literal run, and most runs never import pathspec.
+    compiled only once some path holds its longest literal run and fits its end. Most runs never import pathspec.
     """
 
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
@@ -46,6 +47,8 @@ class Patterns:
     def _matches(self, line: str, inner: str, is_folder: bool) -> bool:
         if line.rstrip().endswith("/"):
             return is_folder and self._matches(line.rstrip()[:-1], inner, is_folder)
+        if not _may_match(line, inner.rpartition("/")[2]):
+            return False
         if line not in self._compiled:
             self._compiled[line] = None
             # Git passes over a line that it cannot read. Settings are validated when they are loaded.
@@ -55,6 +58,12 @@ class Patterns:
         match = regex.search(inner) if regex else None
         # pathspec fills a group where only a folder above matched. To git, `!folder` says nothing of its files.
         return match is not None and match.lastgroup is None
+
+
+def _may_match(line: str, name: str) -> bool:
+    """Try a line's last part on a path's last part, unless it holds syntax that fnmatch reads otherwise than git."""
+    last = line.removeprefix("!").rpartition("/")[2]
+    return any(mark in line for mark in ("\\", "[^", "[:", " ", "\t")) or fnmatchcase(name, last)
 
 
 def compile_pattern(line: str) -> re.Pattern[str] | None:

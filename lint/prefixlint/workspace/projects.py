@@ -57,6 +57,8 @@ def find_projects(
     def add(path: str) -> Project:
         is_folder = path not in buffers and os.path.isdir(path)
         root, marked = _root_of(path if is_folder else os.path.dirname(path))
+        if outer := next((project for project in projects.values() if _takes_in(project, root, cwd)), None):
+            root, marked = outer.root, outer.marked
         if (root, marked) not in projects:
             projects[root, marked] = Project(root, marked, settings_for(root))
         project = projects[root, marked]
@@ -71,14 +73,21 @@ def find_projects(
     for path in paths:
         if path not in buffers:
             _require(path, cwd)
-        add(path)
+    homes = {path: add(path).root for path in sorted(set(paths))}
     # Outer projects first, since listing one may add a folder to a project inside it.
     listed: set[tuple[str, bool]] = set()
     while waiting := projects.keys() - listed:
         listed.add(key := min(waiting))
         for folder in _list_files(projects[key], buffers, cwd):
             add(folder)
-    return list(projects.values())
+    return sorted(projects.values(), key=lambda project: project.root != homes[paths[0]])
+
+
+def _takes_in(project: Project, root: str, cwd: str) -> bool:
+    """Say whether a folder that was given already covers another root, which would then be checked twice."""
+    return _is_under(root, project.folders) and not any(
+        settings_in(folder, cwd) for folder in upwards(root) if below(folder, project.root)
+    )
 
 
 def _require(path: str, cwd: str) -> None:
