@@ -24,6 +24,7 @@ class Limits(NamedTuple):
     callers: int = 8
     caller_candidates: int = 24
     caller_depth: int = 5
+    partial_caller_depth: int = 3
     contexts: int = 24
     context_steps: int = 30_000
 

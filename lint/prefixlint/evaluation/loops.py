@@ -13,7 +13,7 @@ from prefixlint.evaluation.exits import across, all_hold
 from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.iteration import counted, items_visited, unpacked
 from prefixlint.evaluation.writers import may_write
-from prefixlint.flow.graph import Assigned, Carried, Changed, Loop
+from prefixlint.flow.graph import Assigned, Binding, Carried, Changed, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import either, merge, widen
 from prefixlint.values.kinds import (
@@ -66,7 +66,7 @@ def carried(frame: Frame, binding: Carried) -> Value:
             return _changed_object(frame, binding, before, in_place)
         if isinstance(before, Inert | Text | Varying | Function) and all(c.how != "augment" for c in in_place):
             return before
-    if _is_number(before) and not binding.is_after:
+    if not binding.is_after and (_is_number(before) or all(map(_counts, binding.changes))):
         return _counter(frame, binding)
     return _run(frame, loop)(name)
 
@@ -87,6 +87,11 @@ def _changed_object(frame: Frame, binding: Carried, before: Instance, changes: l
 
 def _is_number(value: Value) -> bool:
     return isinstance(value, Const) and type(value.value) in (int, float)
+
+
+def _counts(change: Binding) -> bool:
+    step = getattr(change.node, "value", None) if isinstance(change, Changed) and not change.path else None
+    return isinstance(step, ast.Constant) and type(step.value) is int
 
 
 def _counter(frame: Frame, binding: Carried) -> Position:

@@ -51,7 +51,7 @@ class Sources:
         self.declared_stable = NameTable((name, True) for name in stable)
         self.has_own = bool(added or stable)
         self.roles = NameTable(
-            (name, role) for role in ("transparent", "formatters", "stable") for name in table["calls"][role]
+            (name, role) for role in ("transparent", "formatters", "stable", "ambient") for name in table["calls"][role]
         )
         self.services = frozenset(table["calls"]["services"])
         self._retrievals = frozenset(table["calls"]["retrievals"])

@@ -10,6 +10,7 @@ from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
     EMPTY_TEXT,
+    NOWHERE,
     Choice,
     Const,
     Derived,
@@ -216,7 +217,7 @@ def widen(shape: Repeat | View, before: Value, after: Value) -> Value:
             return Text((*new[: len(old)], shape.changed(body=concat(new[len(old) :]))))
     if isinstance(shape, View):
         return after
-    return Choice((after, before), selector=shape.state)
+    return Choice((after, before), selector=shape.state, at=shape.loop or NOWHERE, is_carried=shape.loop is not None)
 
 
 class _Merge:

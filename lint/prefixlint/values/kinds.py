@@ -88,7 +88,8 @@ class Test(NamedTuple):
 class Cut(NamedTuple):
     """Which items of a list of unknown length are kept."""
 
-    keeps: Literal["newest", "older", "oldest", "later", "stride", "some"]
+    keeps: Literal["newest", "older", "oldest", "later", "dropped", "stride", "some"]
+    """`later` leaves out the first few; `dropped` removes them from the list itself."""
     span: Span
     text: str
     size: int | None = None
@@ -197,7 +198,7 @@ class Unknown(Value):
     @property
     def label(self) -> str:
         """Roughly how the user wrote it."""
-        shown = self.path if self.at is not NOWHERE else ()
+        shown = self.path if self.at is not NOWHERE and self.path != (self.text,) else ()
         return self.text + "".join(f".{key}" if str(key).isidentifier() else f"[{str(key).strip('[]')}]" for key in shown)
 
 
@@ -210,6 +211,8 @@ class Choice(Value):
     selector: Value | None = None
     """What picks the arm, where that is a key or some state and not a test."""
     at: Span = NOWHERE
+    is_carried: bool = False
+    """The loop at `at` turns the second arm into the first."""
 
 
 @value_class
@@ -260,6 +263,8 @@ class Seq(Value):
     """Set for a set."""
     bound: Cut | None = None
     """Set for a queue that drops its oldest items."""
+    is_keys: bool = False
+    """A view of a mapping's keys, which is ordered but makes a set under `&`, `|` and `-`."""
 
     def via(self, *steps: Step) -> Seq:
         unordered = self.unordered and self.unordered.via(*steps)

@@ -9,6 +9,7 @@ from prefixlint.values.access import field, key_name
 from prefixlint.values.combine import each, merge
 from prefixlint.values.kinds import (
     ABSENT,
+    Arguments,
     Choice,
     Const,
     Derived,
@@ -64,6 +65,23 @@ def updated(record: Record, other: Record) -> Record:
         base=other.base or record.base,
         extra=(*record.extra, *other.extra),
     )
+
+
+def from_arguments(arguments: Arguments, type_name: str = "dict") -> Record:
+    """Return a call's arguments as a record, by position and keyword."""
+    fields: dict[Hashable, Lazy] = {**dict(enumerate(arguments.positional))}
+    fields.update(arguments.keywords.items())
+    return Record(fields, arguments.at, type_name, arguments.spans, next(iter(arguments.rest), None))
+
+
+def from_mapping_call(arguments: Arguments) -> Record:
+    """Return `dict(mapping, **keywords)`."""
+    keywords = from_arguments(arguments._replace(positional=()))
+    first = arguments.get(0)
+    if first is None:
+        return keywords
+    start = from_pairs(first.items, arguments.at) if isinstance(first, Seq) else as_record(first, arguments.at)
+    return updated(start, keywords)
 
 
 def from_pairs(items: Items, at: Span) -> Record:

@@ -1,0 +1,126 @@
+"""LangChain's prompt templates, which hold their variables until they are formatted."""
+
+from __future__ import annotations
+
+from prefixlint.evaluation.frame import Machine
+from prefixlint.evaluation.library.formats import Filler, braces, missing
+from prefixlint.evaluation.library.jinja import render_source
+from prefixlint.span import Span
+from prefixlint.values.access import field
+from prefixlint.values.combine import each, items_of
+from prefixlint.values.kinds import (
+    ABSENT,
+    Arguments,
+    Const,
+    External,
+    Function,
+    Lazy,
+    Record,
+    Seq,
+    Spread,
+    Value,
+)
+from prefixlint.values.lists import Items, iterated, map_items
+from prefixlint.values.mappings import as_record, from_mapping_call, updated
+from prefixlint.values.truth import string
+
+TEMPLATE = "langchain template"
+_ROLES = {"SystemMessagePromptTemplate": "system", "HumanMessagePromptTemplate": "user", "AIMessagePromptTemplate": "assistant"}
+FORMATS = frozenset({"format", "format_messages", "format_prompt", "aformat", "aformat_messages", "aformat_prompt"})
+
+
+def template_call(name: str, arguments: Arguments) -> Value | None:
+    cls = next((word for word in name.split(".") if word.endswith("PromptTemplate")), None)
+    if cls is None or not name.startswith(("langchain", "llama_index")):
+        return None
+    body = arguments.get(0, "template") or arguments.get(None, "messages") or arguments.get(None, "prompt")
+    if body is None:
+        return None
+    if cls == "ChatPromptTemplate" and name.endswith("from_template"):
+        body = Seq((Seq((Const("user"), body), is_tuple=True),))
+    elif cls in _ROLES:
+        return Seq((Const(_ROLES[cls]), body), is_tuple=True)
+    fields = {"body": Lazy(body), "syntax": Lazy(arguments.get(None, "template_format") or ABSENT)}
+    made = Record({**fields, "values": Lazy(Record({}, arguments.at))}, arguments.at, TEMPLATE)  # type: ignore[dict-item]
+    partial = arguments.get(None, "partial_variables")
+    return _with_partial(made, as_record(partial, arguments.at)) if partial else made
+
+
+def is_template(value: Value) -> bool:
+    return isinstance(value, Record) and value.type == TEMPLATE
+
+
+def _with_partial(template: Record, given: Record) -> Record:
+    values = updated(as_record(field(template, "values"), template.at), given)
+    return template.changed(fields={**template.fields, "values": Lazy(values)})
+
+
+def template_method(machine: Machine, template: Record, name: str, arguments: Arguments) -> Value | None:
+    if name == "partial":
+        return _with_partial(template, from_mapping_call(arguments))
+    if name in FORMATS or (name in ("invoke", "ainvoke") and "model" not in template.fields):
+        return rendered(machine, template, from_mapping_call(arguments))
+    return template if name in ("with_config", "with_retry", "with_types") else None
+
+
+def piped(left: Value, right: Value) -> Value | None:
+    if isinstance(left, Record) and is_template(left):
+        return left if "model" in left.fields else left.changed(fields={**left.fields, "model": Lazy(right)})
+    return right if is_template(right) else None
+
+
+def rendered(machine: Machine, template: Record, given: Record) -> Value:
+    """Return a template's text, or its list of messages."""
+    partial = as_record(field(template, "values"), template.at)
+
+    def called(key: object, lazy: Lazy) -> Lazy:
+        span = partial.key_spans.get(key, template.at)
+
+        def value() -> Value:
+            found = lazy.get()
+            # A callable is called at every format, so it is not slowed by where the template is kept.
+            if isinstance(found, Function):
+                return machine.call(found.original, Arguments(at=span))
+            if isinstance(found, External) and machine.sources.calls.get(found.name):
+                return machine.call(found, Arguments(at=span, text=".".join(found.name.split(".")[-2:])))
+            return found
+
+        return Lazy(value)
+
+    values = updated(partial.changed(fields={key: called(key, lazy) for key, lazy in partial.fields.items()}), given)
+    syntax, span = string(field(template, "syntax")), given.at
+
+    def filled(text: Value) -> Value:
+        if isinstance(text, Record) and is_template(text):
+            return rendered(machine, text, values)
+        if isinstance(text, Seq):
+            return Seq(map_items(text.items, lambda block: (filled(block),)))
+        if isinstance(text, Record):
+            return text.changed(fields={**text.fields, "text": Lazy(lambda: filled(field(text, "text")))})
+        if syntax in ("jinja2", "mustache"):
+            return render_source(machine, text, values, Record({}, span), span)
+        return Filler(machine, braces, _completed(values, text, template.at), span).fill(text, None)
+
+    def message(entry: Value) -> Items:
+        if isinstance(entry, Record) and entry.type.endswith("MessagesPlaceholder"):
+            return placeholder(string(field(entry, "variable_name")) or string(entry.fields[0].get() if 0 in entry.fields else None))
+        if not isinstance(entry, Seq) or len(entry.items) != 2:
+            return (Seq((Const("user"), filled(entry)), is_tuple=True),) if string(entry) else (entry,)
+        role, text = entry.items
+        if string(role) == "placeholder":
+            return placeholder((string(text) or "").strip("{}"))
+        return (entry.changed(items=(role, filled(text))),)
+
+    def placeholder(name: str | None) -> Items:
+        found = field(values, name or "")
+        return (Spread(missing(name or "messages", template.at)),) if found is ABSENT else items_of(found)
+
+    body = field(template, "body")
+    return each(body, lambda arm: Seq(map_items(iterated(arm), message)) if isinstance(arm, Seq) else filled(arm))
+
+
+def _completed(values: Record, text: Value, span: Span) -> Record:
+    """Add the variables that the template prints and that some unseen caller must fill."""
+    names = [hole.key for hole in braces(string(text) or "") if isinstance(hole.key, str) and hole.key]
+    absent = {name: Lazy(missing(name, span)) for name in names if name not in values.fields and not values.base}
+    return values.changed(fields={**absent, **values.fields}) if absent else values

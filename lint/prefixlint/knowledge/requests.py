@@ -1,0 +1,81 @@
+"""The calls that hand a prompt over, and which argument holds which part of it."""
+
+import fnmatch
+from dataclasses import dataclass, fields
+from typing import Any
+
+from prefixlint.errors import UsageError
+from prefixlint.knowledge.entries import Entry, Schema, built_in, checked
+
+Names = tuple[str, ...]
+PROVIDERS = ("anthropic", "openai", "gemini", "bedrock")
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One entry of `requests.toml`. docs/extending.md explains each key."""
+
+    api: str = "a request"
+    provider: str = ""
+    syntax: str = ""
+    calls: Names = ()
+    methods: Names = ()
+    decorators: Names = ()
+    receivers: Names = ()
+    imports: Names = ()
+    needs: Names = ()
+    also_needs: Names = ()
+    body: Names = ()
+    model: Names = ("model",)
+    system: Names = ()
+    tools: Names = ()
+    messages: Names = ()
+    question: Names = ()
+    continues: Names = ()
+    cache_key: Names = ("prompt_cache_key", "extra_body.prompt_cache_key")
+    marks_tools: Names = ()
+    marks_system: Names = ()
+    marks_messages: Names = ()
+    partial: bool = False
+    agent: bool = False
+    each_turn: bool = False
+    callables_follow_marker: bool = False
+    placeholders: bool = False
+    filled_by: Names = ()
+    moves_to_tail: Names = ()
+    sorts_tools: Names = ()
+    runs_once: Names = ()
+    quiet_when: Names = ()
+    options: tuple[Entry, ...] = ()
+    is_built_in: bool = False
+
+
+_OPTION: Schema = {
+    "kind": ("clock", "random", "request-data"),
+    **dict.fromkeys(("when", "unless", "text", "format", "default-format"), str),
+}
+_SCHEMA: Schema = {
+    **{f.name.replace("_", "-"): list if isinstance(f.default, tuple) else type(f.default) for f in fields(Shape)[:-1]},
+    "provider": PROVIDERS,
+    "syntax": ("anthropic", "converse", "openai", "gemini", "litellm", "langchain"),
+    "options": dict,
+}
+
+
+def _shape(entry: Entry, is_built_in: bool) -> Shape:
+    if not entry.keys() & {"calls", "methods", "decorators"} or not entry.keys() & {"system", "tools", "messages"}:
+        raise UsageError("each of `requests` needs `calls`, `methods` or `decorators`, and `system`, `tools` or `messages`")
+    if any({"when", "kind"} - option.keys() for option in checked(entry.get("options", []), _OPTION, "requests.options")):
+        raise UsageError("each of `requests.options` needs `when` and `kind`")
+    values: dict[str, Any] = {key.replace("-", "_"): tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
+    return Shape(**values, is_built_in=is_built_in)
+
+
+def shapes(own: object = ()) -> list[Shape]:
+    """Return the user's shapes, then the built-in ones."""
+    added = [_shape(entry, False) for entry in checked(own or [], _SCHEMA, "requests")]
+    return added + [_shape(entry, True) for entry in built_in("requests.toml")["requests"]]
+
+
+def matches(name: str, patterns: Names) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)

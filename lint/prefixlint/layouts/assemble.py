@@ -1,0 +1,102 @@
+"""Laying out a request from its shape and its arguments."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prefixlint.evaluation.frame import Machine
+from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.tables import Tables
+from prefixlint.layouts.blocks import Flattener, is_text
+from prefixlint.layouts.contents import Contents
+from prefixlint.layouts.context import Context
+from prefixlint.layouts.frameworks import add_framework_parts, switched_on
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.markers import KEYS, markers_on
+from prefixlint.layouts.parts import Around, Block, Marker
+from prefixlint.layouts.paths import is_given, value_at
+from prefixlint.span import Span
+from prefixlint.values.combine import each
+from prefixlint.values.kinds import ABSENT, NONE, Lazy, Record, Repeat, Seq, Text, Unknown, Value
+from prefixlint.values.lists import EACH
+from prefixlint.values.truth import alternatives, string
+
+_TIERS = ("tools", "system", "messages")
+_LIST_WORDS = ("history", "messages", "conversation", "turns", "items", "contents", "transcript", "input_list", "context")
+
+
+class Draft(NamedTuple):
+    shape: Shape
+    arguments: Record
+    is_partial: bool = False
+    is_batch: bool = False
+
+
+def assemble(draft: Draft, span: Span, context: Context, machine: Machine, tables: Tables, contents: Contents) -> Layout:
+    shape, arguments = draft.shape, draft.arguments
+    names = [{string(arm) for arm in alternatives(value)} for path in shape.model if is_given(value := value_at(arguments, path))]
+    model_ids = next((ids for ids in names if None not in ids), {tables.model})
+    model_id = next(iter(model_ids)) if len(model_ids) == 1 else None
+    families = {tables.models.provider_of(name) if name else None for name in model_ids}
+    provider = (families.pop() if len(families) == 1 else None) or shape.provider or tables.provider
+    syntax = shape.syntax or _syntax_of_body(draft, provider)
+
+    def is_turns(repeat: Repeat) -> bool:
+        is_open = isinstance(repeat.over, Unknown) and repeat.over.kind != "fixed" and EACH not in repeat.over.path
+        return is_open or repeat.state is not None or context.is_turn_loop(repeat.loop)
+
+    flattener = Flattener(span, is_turns)
+    add_framework_parts(flattener, shape, arguments, machine, context)
+    continues = shape.agent or shape.each_turn or any(is_given(value_at(arguments, path)) for path in shape.continues)
+    messages = _first_given(arguments, shape.messages)
+    if messages is not ABSENT:
+        path = next(path for path in shape.messages if is_given(value_at(arguments, path)))
+        flattener.add_messages(messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic")
+    question = _first_given(arguments, shape.question)
+    if question is not ABSENT:
+        flattener.add_messages(Seq((Record({"role": Lazy(_USER), "content": Lazy(question)}, span),)), False)
+    blocks = sorted(flattener.blocks, key=lambda block: _TIERS.index(block.tier))
+    has_messages = any(block.tier == "messages" for block in blocks)
+    if continues and not has_messages:
+        blocks.append(Block("messages", "", Unknown("field", span, "the conversation"), span, Around(), is_many=True, is_history=True))
+    model = tables.models.find(model_id) if model_id else None
+    if blocks and syntax != "gemini":
+        blocks[-1].markers += markers_on(arguments, "request", Around()) or markers_on(value_at(arguments, "extra_body"), "request", Around())
+        blocks[-1].markers += switched_on(arguments, shape.marks_messages, Around())
+        is_explicit = string(value_at(arguments, "prompt_cache_options.mode")) == "explicit"
+        if model and model.provider == "openai" and model.matching == "breakpoints" and not is_explicit:
+            ttl = string(value_at(arguments, "prompt_cache_options.ttl")) or "30m"
+            blocks[-1].markers.append(Marker("implicit", "prompt_cache_breakpoint", NONE, span, Around(), ttl=ttl))
+    for index, block in enumerate(blocks):
+        block.index = index
+        for marker in block.markers:
+            marker.index = index
+    markers = [marker for block in blocks for marker in block.markers]
+    is_partial = draft.is_partial or shape.partial or shape.agent
+    is_one_shot = has_messages and not continues and not any(block.is_history for block in blocks)
+    valid, misspelt = [m for m in markers if m.key in KEYS], [m for m in markers if m.key not in KEYS]
+    return Layout(
+        span, shape, arguments, context, tables.sources, contents, provider, syntax, model_id, model, blocks, valid, misspelt,
+        is_partial, is_one_shot, draft.is_batch,
+    )
+
+
+_USER = NONE.changed(value="user")
+
+
+def _first_given(arguments: Record, paths: tuple[str, ...]) -> Value:
+    return next((value for path in paths if is_given(value := value_at(arguments, path))), ABSENT)
+
+
+def _as_turns(value: Value) -> Value:
+    """`input` and `contents` take one question as readily as a list of turns."""
+    if isinstance(value, Unknown) and not is_text(value) and not value.hint.startswith("list"):
+        return value if any(word in value.label.lower() for word in _LIST_WORDS) else Text((value,))
+    return value
+
+
+def _syntax_of_body(draft: Draft, provider: str) -> str:
+    keys = draft.arguments.fields
+    if "anthropic_version" in keys or (provider == "anthropic" and draft.shape.body and "system" in keys):
+        return "anthropic"
+    return ""

@@ -1,0 +1,170 @@
+"""Flattening a request's lists into one run of blocks. The arms of a choice stand one after the other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+
+from prefixlint.layouts.markers import arms_of, markers_on, markers_stored
+from prefixlint.layouts.parts import Around, Block, Marker, Tier
+from prefixlint.limits import LIMITS
+from prefixlint.span import Span
+from prefixlint.values.access import field, part
+from prefixlint.values.combine import each, items_of
+from prefixlint.values.kinds import (
+    ABSENT,
+    CIRCULAR,
+    EMPTY_TEXT,
+    NOWHERE,
+    Choice,
+    Const,
+    Derived,
+    External,
+    Instance,
+    Record,
+    Repeat,
+    Seq,
+    Spread,
+    Text,
+    Unknown,
+    Value,
+    View,
+)
+from prefixlint.values.truth import alternatives, is_nothing, string
+
+_ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
+_ROLE_IN_CLASS = re.compile(r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Content|Part)\w*$")
+_CONTENT_KEYS = ("content", "parts", "blocks", "text", "output", 0)
+_TEXT_OPERATIONS = frozenset({"template", "join", "slice", "json", "sorted-json", "%"})
+
+
+def type_name(value: Value) -> str:
+    return value.cls.name if isinstance(value, Instance) else value.type if isinstance(value, Record) else ""
+
+
+def role_of(message: Value) -> str:
+    if isinstance(message, Seq):
+        given = message.items[0] if len(message.items) == 2 else ABSENT
+    elif match := _ROLE_IN_CLASS.search(type_name(message)):
+        given = Const(match[1])
+    else:
+        given = field(message, "role") if isinstance(message, Record | Instance) else ABSENT
+    names = {arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)}
+    roles = {_ROLES.get(name.lower(), name.lower()) for name in names}
+    return roles.pop() if len(roles) == 1 else ""
+
+
+def content_of(message: Value) -> Value:
+    if isinstance(message, Seq):
+        return message.items[-1] if message.items else EMPTY_TEXT
+    if not isinstance(message, Record | Instance):
+        return message
+    found = (part(message, Const(key)) for key in _CONTENT_KEYS)
+    return next((value for value in found if not is_nothing(value)), message if isinstance(message, Record) else EMPTY_TEXT)
+
+
+def is_text(value: Value) -> bool:
+    if isinstance(value, Derived):
+        return value.operation in _TEXT_OPERATIONS
+    return isinstance(value, Text) or string(value) is not None or (isinstance(value, Unknown) and value.hint == "str")
+
+
+def place_of(value: Value, fallback: Span) -> Span:
+    if isinstance(value, Text | Choice | Derived):
+        inner = value.parts if isinstance(value, Text) else value.arms if isinstance(value, Choice) else value.inputs
+        return value.trail[0].span if value.trail else place_of(inner[0], fallback) if inner else fallback
+    at: Span = getattr(value, "at", NOWHERE)
+    return at if at.path else fallback
+
+
+class Flattener:
+    def __init__(self, span: Span, is_turns: Callable[[Repeat], bool]) -> None:
+        self.span = span
+        self.is_turns = is_turns
+        self.blocks: list[Block] = []
+        self.left = LIMITS.parts
+        self.seen_edits: set[int] = set()
+
+    def items(self, value: Value, around: Around) -> Iterator[tuple[Value, Around, bool]]:
+        """Yield each item, and whether it stands for many."""
+        self.left -= 1
+        if self.left < 0:
+            if self.left == -1:
+                yield Unknown("limit", self.span, "a list of too many parts"), around, True
+        elif isinstance(value, Choice):
+            for index, arm in enumerate(value.arms):
+                yield from self.items(arm.via(*value.trail), around.within(value, index))
+        elif isinstance(value, Seq) or (isinstance(value, Derived) and value.operation == "+"):
+            for item in items_of(value):
+                yield from self._item(item, around)
+        elif not (isinstance(value, Const) and (not value.value or value is ABSENT)) and value is not CIRCULAR:
+            yield value, around, not (is_text(value) or isinstance(value, Record | Instance))
+
+    def _item(self, item: Value, around: Around) -> Iterator[tuple[Value, Around, bool]]:
+        if isinstance(item, Spread):
+            yield from self.items(item.value, around)
+        elif isinstance(item, Repeat):
+            yield from self.items(item.body, around._replace(repeats=(*around.repeats, item)))
+        elif isinstance(item, View):
+            yield from self.items(item.body, around._replace(views=(*around.views, item)))
+        else:
+            self.left -= 1
+            yield from ((arm, inner, False) for arm, inner in arms_of(item, around) if not is_nothing(arm) and self.left >= 0)
+
+    def add_tools(self, value: Value) -> None:
+        for item, around, is_many in self.items(value, Around()):
+            self._add(Block("tools", "", item, place_of(item, self.span), around, item, is_many=is_many))
+
+    def add_system(self, value: Value) -> None:
+        value = each(value, lambda arm: content_of(arm) if role_of(arm) == "system" else arm) if _has_parts(value) else value
+        self._add_content("system", "system", value, Around(), None)
+
+    def add_messages(self, value: Value, lifts_system: bool) -> None:
+        """With `lifts_system`, the system messages ahead of every other message are the system prompt."""
+        for message, around, is_many in self.items(value, Around()):
+            start = len(self.blocks)
+            role = "user" if is_text(message) else "" if is_many else role_of(message)
+            earlier = (block for block in self.blocks if block.tier == "messages" and block.around.meets(around))
+            tier: Tier = "system" if role == "system" and lifts_system and not any(earlier) else "messages"
+            if is_many or isinstance(message, Unknown):
+                self._add(Block(tier, role, message, place_of(message, self.span), around, None, message, is_many))
+            else:
+                self._add_content(tier, role, content_of(message), around, message)
+                if len(self.blocks) == start:
+                    self._add(Block(tier, role, EMPTY_TEXT, place_of(message, self.span), around, None, message))
+                if content_of(message) is not message:
+                    self.blocks[-1].markers += markers_on(message, "message", around)
+            is_fixed = isinstance(message, Unknown) and message.kind == "fixed"
+            for block in self.blocks[start:]:
+                block.is_history = tier == "messages" and ((is_many and not is_fixed) or any(map(self.is_turns, around.repeats)))
+
+    def _add_content(self, tier: Tier, role: str, content: Value, around: Around, message: Value | None) -> None:
+        span = place_of(message, self.span) if message else self.span
+        if not _has_parts(content):
+            if any(not is_nothing(arm) for arm in alternatives(content)):
+                self._add(Block(tier, role, content, span if message else place_of(content, span), around, None, message))
+            return
+        for item, inner, is_many in self.items(content, around):
+            holder = item if isinstance(item, Record | Instance) else None
+            self._add(Block(tier, role, item, place_of(item, span), inner, holder, message, is_many))
+
+    def _add(self, block: Block) -> None:
+        holder = block.holder
+        if holder is not None:
+            block.markers += markers_on(holder, "block", block.around)
+        if type_name(holder or ABSENT).endswith("CachePoint") and not block.markers:
+            block.markers.append(Marker("option", "cachePoint", block.content, block.span, block.around))
+        edits = (*getattr(block.content, "edits", ()), *(e for repeat in block.around.repeats for e in repeat.edits))
+        block.edits = tuple([edit for edit in edits if id(edit.value) not in self.seen_edits])
+        self.seen_edits.update(id(edit.value) for edit in edits)
+        block.markers += [marker for edit in block.edits for marker in markers_stored(edit, block.around)]
+        is_point = type_name(holder or ABSENT).endswith("CachePoint") or (isinstance(holder, Record) and [*holder.fields] == ["cachePoint"])
+        covered = next((other for other in reversed(self.blocks) if other.around.meets(block.around)), None) if is_point else None
+        if covered:
+            covered.markers += block.markers
+        else:
+            self.blocks.append(block)
+
+
+def _has_parts(value: Value) -> bool:
+    return any(isinstance(arm, Seq | Record | Instance) for arm in alternatives(value))

@@ -1,0 +1,136 @@
+"""What a value is made of: its inner values, its size, and the texts and unknowns in it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from prefixlint.layouts.markers import MARKER_WORD
+from prefixlint.values.kinds import (
+    ABSENT,
+    Choice,
+    Const,
+    Derived,
+    Instance,
+    Position,
+    Record,
+    Repeat,
+    Seq,
+    Spread,
+    Text,
+    Unknown,
+    Value,
+    Varying,
+    View,
+)
+
+# Of an object, as opposed to a dict, only these reach a provider.
+_RENDERED = ("name", "description", "parameters", "input_schema", "inputSchema", "function", "content", "text", "parts")
+_RENDERED_BY_LIBRARIES = frozenset({*_RENDERED, "function_declarations", "params_json_schema", "properties", "enum", 0})
+_LABELS = frozenset({"type", "role"})
+_LARGEST_SET = 400
+
+
+def inner_values(value: Value) -> Iterator[Value]:
+    """Yield what is printed when the value is, in order."""
+    if isinstance(value, Text | Choice | Seq | Derived):
+        yield from getattr(value, _CHILDREN[type(value)])
+    elif isinstance(value, Spread):
+        yield value.value
+    elif isinstance(value, Repeat | View):
+        yield value.body
+    elif isinstance(value, Record):
+        for key, lazy in value.fields.items():
+            if (value.type == "dict" or key in _RENDERED_BY_LIBRARIES) and not MARKER_WORD.match(str(key)):
+                yield lazy.get()
+        yield from (*value.extra, *([value.base] if value.base else ()))
+    elif isinstance(value, Instance):
+        yield from [value.stand_in] if value.stand_in else map(value.stored, _RENDERED)
+
+
+_CHILDREN = {Text: "parts", Choice: "arms", Seq: "items", Derived: "inputs"}
+
+
+class Extent(NamedTuple):
+    least: int = 0
+    most: int = 0
+    """The bytes of known text, along the shortest and the longest path."""
+    is_whole: bool = True
+    may_be_long: bool = False
+    """It holds a file, a stored value or a call's result, whose length the code does not show."""
+
+    def __add__(self, other: Extent) -> Extent:  # type: ignore[override]
+        whole, long = self.is_whole and other.is_whole, self.may_be_long or other.may_be_long
+        return Extent(self.least + other.least, self.most + other.most, whole, long)
+
+
+class Contents:
+    """Remembers its answers, since one value is often a part of many."""
+
+    def __init__(self) -> None:
+        self._extents: dict[Value, Extent] = {}
+        self._ingredients: dict[Value, frozenset[Hashable]] = {}
+
+    def extent(self, value: Value) -> Extent:
+        key = value.original
+        if key not in self._extents:
+            self._extents[key] = Extent(is_whole=False)
+            self._extents[key] = self._measure(key)
+        return self._extents[key]
+
+    def _measure(self, value: Value) -> Extent:
+        if isinstance(value, Const):
+            size = 0 if value is ABSENT or value.value is None else len(str(value.value).encode(errors="replace"))
+            return Extent(size, size)
+        if isinstance(value, Varying | Position):
+            return Extent(is_whole=getattr(value, "kind", "") == "json")
+        if isinstance(value, Unknown):
+            return Extent(0, 0, False, value.hint not in ("int", "float", "bool"))
+        inner = [self.extent(part) for part in inner_values(value)]
+        total = sum(inner, Extent())
+        if isinstance(value, Choice):
+            return total._replace(least=min(e.least for e in inner), most=max(e.most for e in inner))
+        if isinstance(value, Repeat) and value.count is not None and not value.stops:
+            return total._replace(least=total.least * value.count, most=total.most * value.count)
+        if isinstance(value, Record):
+            keys = sum(len(str(key)) + 4 for key in value.fields)
+            return total + Extent(0, keys, value.type == "dict", value.type != "dict")
+        if isinstance(value, Derived) and value.operation not in ("json", "sorted-json", "template", "+", "join", "slice"):
+            return Extent(0, 0, False, total.may_be_long and value.operation != "len")
+        if isinstance(value, Repeat | View | Instance) or (isinstance(value, Derived) and value.operation == "slice"):
+            is_cut = not isinstance(value, View) or value.cut is not None
+            return total._replace(least=0, is_whole=False) if is_cut else total
+        return total if isinstance(value, Text | Seq | Spread | Derived) else Extent(0, 0, False, True)
+
+    def ingredients(self, value: Value) -> frozenset[Hashable]:
+        """Return the value's texts, as strings, and the identities of the unknown and varying values behind it."""
+        key = value.original
+        if key not in self._ingredients:
+            self._ingredients[key] = frozenset()
+            found: set[Hashable] = set()
+            for inner in self._gather(key):
+                if len(found) < _LARGEST_SET:
+                    found |= inner
+            self._ingredients[key] = frozenset(found)
+        return self._ingredients[key]
+
+    def _gather(self, value: Value) -> Iterator[frozenset[Hashable]]:
+        if isinstance(value, Const):
+            yield frozenset([value.value.strip()] if isinstance(value.value, str) and value.value.strip() else ())
+        elif isinstance(value, Unknown):
+            yield frozenset([value.identity])
+            behind = (*(value.arguments.values() if value.arguments else ()), *filter(None, [value.receiver]))
+            yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))
+        elif isinstance(value, Varying | Position):
+            yield frozenset([(value.at,)])
+        elif isinstance(value, Record):
+            shown = value.changed(fields={key: lazy for key, lazy in value.fields.items() if key not in _LABELS})
+            yield from map(self.ingredients, inner_values(shown))
+        else:
+            yield from map(self.ingredients, inner_values(value))
+            if isinstance(value, Repeat):
+                yield _identities(self.ingredients(value.over))
+
+
+def _identities(ingredients: frozenset[Hashable]) -> frozenset[Hashable]:
+    return frozenset(item for item in ingredients if isinstance(item, tuple))

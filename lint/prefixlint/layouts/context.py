@@ -1,0 +1,156 @@
+"""How a request is reached: the chain of calls that leads to it, and the loops around each."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from prefixlint.evaluation.frame import At, Frame
+from prefixlint.evaluation.iteration import Comprehension, inside
+from prefixlint.flow.graph import Loop
+from prefixlint.flow.spots import Spot
+from prefixlint.source.module import Located, last_name
+from prefixlint.span import Span
+from prefixlint.values.truth import constant
+
+_RETRY_WORDS = re.compile(r"(?i)attempt|retr[yi]|tries|backoff|fallback")
+_MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
+_STARTS_TASK = frozenset({"submit", "create_task", "ensure_future", "start_soon", "Thread", "run_in_executor", "to_thread"})
+_WARMS = re.compile(r"(?i)warm|prim(?:e|ing)")
+
+
+class Level(NamedTuple):
+    """One call on the way to the request; the first is the request itself."""
+
+    spot: Spot
+    frame: Frame
+
+    @property
+    def at(self) -> At:
+        return inside(self.spot.ancestors, self.frame.at(self.spot.statement.time))
+
+    @property
+    def span(self) -> Span:
+        node = self.spot.node
+        return self.frame.module.span(node if isinstance(node, Located) else self.spot.statement.node)
+
+
+class Turns(NamedTuple):
+    """A loop that sends the request on each pass."""
+
+    span: Span
+    depth: int
+    loop: Loop | None
+    """None for a comprehension."""
+
+
+class Context:
+    def __init__(self, levels: tuple[Level, ...], is_final: bool = True) -> None:
+        self.levels = levels
+        self.is_final = is_final
+        """False if the outermost function has callers that are not part of this chain."""
+
+    @property
+    def callers(self) -> tuple[Span, ...]:
+        return tuple(level.span for level in self.levels[1:])
+
+    @cached_property
+    def loops(self) -> list[Turns]:
+        """The loops around the request, innermost first, less those that only try it again."""
+        found = []
+        for depth, (spot, frame) in enumerate(self.levels):
+            span = frame.module.span
+            found += [Turns(span(node), depth, None) for node in reversed(spot.ancestors) if isinstance(node, Comprehension)]
+            found += [Turns(span(loop.node), depth, loop) for loop in reversed(spot.statement.loops) if not _retries(loop, spot)]
+        return found
+
+    def is_turn_loop(self, span: Span | None) -> bool:
+        return any(turns.span == span for turns in self.loops)
+
+    def is_made_before_loop(self, places: Iterable[Span]) -> bool:
+        """Say whether a value is made once and then sent many times, given the places that it passes in order."""
+        for place in places:
+            for depth, level in enumerate(self.levels):
+                if level.spot.scope.span.contains(place) and (level.spot.scope.parent or _is_top_level(level, place)):
+                    return any(t.depth < depth or (t.depth == depth and not t.span.contains(place)) for t in self.loops[:1])
+        return False
+
+    def runs(self, function: Span | None, name: str) -> bool:
+        """Say whether a function is on the way to the request, or is called by one that is, on each pass."""
+        for depth, level in enumerate(self.levels):
+            scope, loop = level.spot.scope, next((t.span for t in self.loops if t.depth == depth), None)
+            text = "\n".join(scope.module.lines[loop.line - 1 : loop.end_line]) if loop else scope.text
+            if scope.span == function or ((loop or scope.parent) and re.search(rf"(?<!def )\b{re.escape(name)}\(", text)):
+                return True
+            if loop:
+                break
+        return False
+
+    @cached_property
+    def pause(self) -> tuple[float, Span] | None:
+        """The seconds that each pass of the innermost loop surely sleeps, and where."""
+        loop = self.loops[0].loop if self.loops else None
+        if loop is None:
+            return None
+        frame = self.levels[self.loops[0].depth].frame
+        for statement in frame.flow.statements:
+            call = getattr(statement.node, "value", None)
+            call = call.value if isinstance(call, ast.Await) else call
+            if statement.block is loop.node.body and isinstance(call, ast.Call) and last_name(call) == "sleep" and call.args:
+                seconds = constant(frame.at(statement.time).value(call.args[0]))
+                if isinstance(seconds, int | float):
+                    return seconds, frame.module.span(call)
+        return None
+
+    @cached_property
+    def cold_fan_out(self) -> Level | None:
+        """The call that starts many of these requests at once, if nothing is sent before it."""
+        for depth, level in enumerate(self.levels):
+            if _fans_out(level, is_async=depth == 0 or isinstance(self.levels[depth - 1].spot.scope.node, ast.AsyncFunctionDef)):
+                names = {inner.spot.scope.name for inner in self.levels[:depth]} | {last_name(self.levels[0].spot.node)}
+                return None if any(_calls_first(outer, names) for outer in self.levels[depth:]) else level
+        return None
+
+
+def _is_top_level(level: Level, place: Span) -> bool:
+    return level.frame.module.scope_at(place.line).parent is None
+
+
+def _retries(loop: Loop, spot: Spot) -> bool:
+    if isinstance(spot.statement.node, ast.Return):
+        return True
+    lines = spot.scope.module.lines
+    if _RETRY_WORDS.search(lines[loop.node.lineno - 1]):
+        return True
+    # The request is tried, and the loop is left as soon as it succeeds.
+    is_tried = any(isinstance(node, ast.Try) and node.body is spot.statement.block for node in loop.node.body)
+    return is_tried and isinstance(spot.statement.block[-1], ast.Break | ast.Return)
+
+
+def _fans_out(level: Level, is_async: bool) -> bool:
+    spot = level.spot
+    calls = [node for node in (*spot.ancestors, spot.node) if isinstance(node, ast.Call)]
+    if any(last_name(call) in _MAPS and (isinstance(call.func, ast.Attribute) or last_name(call) != "map") for call in calls):
+        return True
+    if not spot.statement.loops and not any(isinstance(node, Comprehension) for node in spot.ancestors):
+        return False
+    inner = spot.ancestors[max((i for i, node in enumerate(spot.ancestors) if isinstance(node, Comprehension)), default=0) :]
+    if any(isinstance(node, ast.Await) or getattr(node, "attr", "") == "result" for node in inner):
+        return False
+    if any(isinstance(loop.node, ast.While | ast.AsyncFor) for loop in spot.statement.loops[-1:]) and inner is spot.ancestors:
+        return False  # such a loop serves requests as they come
+    starts_task = any(last_name(call) in _STARTS_TASK for call in calls)
+    return starts_task or (is_async and bool(re.search(r"\b(?:gather|as_completed)\(", spot.scope.text)))
+
+
+def _calls_first(level: Level, names: set[str]) -> bool:
+    spot = level.spot
+    for statement in level.frame.flow.statements:
+        if statement.time < spot.statement.time and not hasattr(statement.node, "body"):
+            called = {last_name(node) for node in ast.walk(statement.node) if isinstance(node, ast.Call)}
+            if called & names or any(map(_WARMS.search, called)):
+                return True
+    return False

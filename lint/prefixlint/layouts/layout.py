@@ -1,0 +1,131 @@
+"""One request, as seen from one chain of callers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from prefixlint.knowledge.models import Model
+from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.sources import Sources
+from prefixlint.layouts.contents import Contents, Extent
+from prefixlint.layouts.context import Context
+from prefixlint.layouts.leaves import Leaf, Walk
+from prefixlint.layouts.parts import Block, Marker, Tier
+from prefixlint.layouts.paths import value_at
+from prefixlint.span import Span
+from prefixlint.values.kinds import Choice, Record, Unknown, Value
+from prefixlint.values.truth import alternatives, is_nothing
+
+BYTES_PER_TOKEN = 4
+_USUAL_MINIMUM = 1024
+
+
+@dataclass(eq=False)
+class Layout:
+    span: Span
+    shape: Shape
+    arguments: Record
+    context: Context
+    sources: Sources
+    contents: Contents
+    provider: str
+    """Who runs the model; "" if the code does not show it."""
+    syntax: str
+    """Whose markers the call takes; "" if it may be anyone's."""
+    model_id: str | None
+    model: Model | None
+    blocks: list[Block]
+    markers: list[Marker]
+    misspelt: list[Marker]
+    is_partial: bool
+    """The prompt is known by its shape, and more may be added before it is sent."""
+    is_one_shot: bool
+    is_batch: bool = False
+    is_superseded: bool = False
+    """Each of its callers has a layout of its own, which knows more."""
+    siblings: Callable[[], Sequence[Layout]] = field(default=tuple)
+    """The other requests in its file and in its callers' files."""
+    _walks: dict[Block, Walk] = field(default_factory=dict)
+
+    def setting(self, path: str) -> Value:
+        return value_at(self.arguments, path)
+
+    def has(self, path: str) -> bool:
+        return not all(map(is_nothing, alternatives(self.setting(path))))
+
+    def setting_span(self, name: str) -> Span:
+        return self.arguments.key_spans.get(name.partition(".")[0], self.span)
+
+    def tier(self, *tiers: Tier) -> list[Block]:
+        return [block for block in self.blocks if block.tier in tiers]
+
+    @cached_property
+    def history(self) -> list[Block]:
+        return [block for block in self.blocks if block.is_history]
+
+    @cached_property
+    def newest(self) -> list[Block]:
+        """The blocks behind the history, or all the messages of a request that has none."""
+        start = self.history[-1].index + 1 if self.history else 0
+        return [block for block in self.blocks[start:] if block.tier == "messages"]
+
+    @property
+    def explicit_markers(self) -> list[Marker]:
+        return [marker for marker in self.markers if not marker.is_automatic]
+
+    @property
+    def has_marker_limits(self) -> bool:
+        """Anthropic's rules on the number and order of markers apply, as they do on Bedrock."""
+        return self.provider != "openai" and all(marker.key != "prompt_cache_breakpoint" for marker in self.markers)
+
+    @property
+    def minimum(self) -> int:
+        return (self.model and self.model.minimum) or _USUAL_MINIMUM
+
+    def extent(self, blocks: Iterable[Block]) -> Extent:
+        total = Extent()
+        for block in blocks:
+            own = self.contents.extent(block.content)
+            for repeat in block.around.repeats:
+                times = repeat.count or 1
+                own = Extent(own.least * times, own.most * times, own.is_whole and repeat.count is not None, own.may_be_long)
+            total += own._replace(least=0) if block.around.branches or block.around.views else own
+        return total
+
+    def walk(self, block: Block) -> Walk:
+        if block not in self._walks:
+            walk = self._walks[block] = Walk(self.contents, follows_tests=block.tier != "messages")
+            for view in block.around.views:
+                walk.note_order(view)
+            for repeat in block.around.repeats if not block.is_history else ():
+                walk.note_repeat(repeat)
+            walk.over(block.content)
+        return self._walks[block]
+
+    def leaves_of(self, value: Value) -> list[Leaf]:
+        return Walk(self.contents).over(value).leaves
+
+    def deciders(self, tier: Tier) -> Iterator[tuple[Block, Leaf]]:
+        """Yield what decides which whole blocks are sent, each with the first block that it decides."""
+        forks: dict[Value, tuple[Block, Choice, list[frozenset[Hashable]]]] = {}
+        for block in self.tier(tier):
+            for choice, arm in block.around.branches:
+                arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
+                arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
+        for block, choice, arms in forks.values():
+            walk = Walk(self.contents)
+            walk.note_fork(choice, arms)
+            yield from ((block, leaf) for leaf in walk.leaves)
+
+    @cached_property
+    def history_origins(self) -> dict[Hashable, Value]:
+        """The lists, or loops, that the history comes from."""
+        found: dict[Hashable, Value] = {}
+        for block in self.history:
+            for origin in (block.content if block.is_many else None, *(repeat.over for repeat in block.around.repeats[:1])):
+                if isinstance(origin, Unknown):
+                    found[origin.identity] = origin
+            found.update({repeat.loop: repeat for repeat in block.around.repeats if self.context.is_turn_loop(repeat.loop)})
+        return found

@@ -1,0 +1,158 @@
+"""Finding everything in a value that is not constant, with the path that it came along."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from prefixlint.layouts.contents import Contents, inner_values
+from prefixlint.limits import LIMITS
+from prefixlint.span import Span
+from prefixlint.values.kinds import Choice, Const, Cut, Derived, Position, Record, Repeat, Seq, Unknown, Value, Varying, View
+from prefixlint.values.lists import EACH, Items, iterated, members
+from prefixlint.values.trail import Pace, Step, Trail
+
+# These give the same result in any order.
+_ORDER_BLIND = frozenset({"len", "min", "max", "sum", "any", "all", "bool", "In", "NotIn", "is", "isinstance", "not"})
+_UNKNOWN_WEIGHT = 1_000  # the bytes that text of unknown length counts for, in saying how much follows a value
+
+
+class Leaf(NamedTuple):
+    value: Value
+    """An unknown, a varying value or a counter; or a repeat or choice that a loop feeds."""
+    trail: Trail
+    fork: Choice | None = None
+    """The choice that it decides, if it only chooses."""
+    offset: int = 0
+    operations: frozenset[str] = frozenset()
+    cut: Cut | None = None
+
+
+class _Path(NamedTuple):
+    trail: Trail = ()
+    fork: Choice | None = None
+    operations: frozenset[str] = frozenset()
+    cut: Cut | None = None
+    cap: Pace = Pace.REQUEST
+
+
+class Walk:
+    def __init__(self, contents: Contents, follows_tests: bool = True) -> None:
+        self.contents = contents
+        self.follows_tests = follows_tests
+        self.leaves: list[Leaf] = []
+        self.offset = 0
+        self._left = 10 * LIMITS.parts
+        self._seen: set[Hashable] = set()
+
+    def over(self, value: Value) -> Walk:
+        self._visit(value, _Path())
+        return self
+
+    def _note(self, value: Value, path: _Path) -> None:
+        self.leaves.append(Leaf(value, value.trail + path.trail, path.fork, self.offset, path.operations, path.cut))
+
+    def _visit(self, value: Value, path: _Path) -> None:
+        if isinstance(value, Const):
+            self.offset += len(value.value) if isinstance(value.value, str) and not path.fork else 0
+            return
+        cap = min([path.cap, *(step.cap for step in value.trail)])
+        key = value.original, cap, path.fork and path.fork.original, path.operations, path.cut and path.cut.span
+        self._left -= 1
+        if key in self._seen or self._left < 0:
+            if self._left == -1:
+                self._note(Unknown("limit", Span("", 1, 1, 1, 1), "a text of too many parts"), path)
+            return
+        self._seen.add(key)
+        if isinstance(value, Unknown | Varying | Position):
+            self._note(value, path)
+            is_long = isinstance(value, Unknown) and not path.fork and value.kind in ("fixed", "name", "field")
+            self.offset += _UNKNOWN_WEIGHT if is_long else 0
+            return
+        inside = self._entered(value, path._replace(cap=cap))
+        for inner in inner_values(value):
+            if isinstance(value, Record) and "sorted-json" in path.operations and inner in value.extra:
+                self._visit(inner, inside._replace(operations=inside.operations | {"sorted-keys"}))
+            else:
+                self._visit(inner, inside)
+
+    def _entered(self, value: Value, path: _Path) -> _Path:
+        """Note what a compound value adds by itself, and return the path of its parts."""
+        if isinstance(value, Seq | View):
+            self.note_order(value, path)
+            return path._replace(cut=value.cut) if isinstance(value, View) and value.cut else path
+        if isinstance(value, Repeat):
+            self.note_repeat(value, path)
+            return path
+        inside = path._replace(trail=value.trail + path.trail) if value.trail else path
+        if isinstance(value, Derived):
+            return inside._replace(operations=path.operations | {value.operation})
+        if isinstance(value, Choice) and self.follows_tests:
+            self.note_fork(value, [self.contents.ingredients(arm) for arm in value.arms], path)
+        return inside
+
+    def note_order(self, value: Seq | View, path: _Path = _Path()) -> None:  # noqa: B008
+        order = value.unordered if isinstance(value, Seq) else value.order
+        if order is None or path.fork or path.operations & _ORDER_BLIND or "sorted-keys" in path.operations:
+            return
+        items = value.items if isinstance(value, Seq) else iterated(value.body)
+        if order.form != "set" or _is_worth_ordering(items):
+            self._note(order, path)
+
+    def note_repeat(self, repeat: Repeat, path: _Path = _Path()) -> None:  # noqa: B008
+        if repeat.state:
+            self._note(repeat.state, path)
+        elif repeat.loop:
+            self._note(repeat, path)
+        if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
+            self._note(repeat.over, path._replace(trail=repeat.trail + path.trail))
+
+    def note_fork(self, choice: Choice, arms: list[frozenset[Hashable]], path: _Path = _Path()) -> None:  # noqa: B008
+        """Note what decides a choice, unless its arms say the same or it only asks if their own value is there."""
+        test = choice.test
+        if (not path.fork and all(arm == arms[0] for arm in arms)) or (test and test.is_handler):
+            return
+        fork, start = path.fork or choice, len(self.leaves)
+        if isinstance(choice.selector, Varying) and choice.selector.kind == "state":
+            is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
+            self._note(choice.selector, path._replace(trail=choice.trail + path.trail, fork=None if is_printed else fork))
+            return
+        if choice.is_carried:
+            is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
+            self._note(choice, path._replace(fork=None if is_printed else fork))
+        decider = test.value.get() if test else choice.selector
+        if decider is None or (isinstance(decider, Derived) and decider.operation == "present" and not path.fork):
+            return
+        step = Step(test.span if test else choice.at, "chooses here", "flow" if path.fork else "text")
+        steps = (step,) if step.span.path else ()
+        self._visit(decider, _Path((*steps, *choice.trail, *path.trail), fork, cap=path.cap))
+        if not path.fork:
+            own = {item for arm in arms for item in arm if isinstance(item, tuple)}
+            self.leaves[start:] = [leaf for leaf in self.leaves[start:] if not _is_among(leaf.value, own)]
+
+
+def _is_among(value: Value, identities: Iterable[tuple[Hashable, ...]]) -> bool:
+    """Say whether a value is one of these, a part of one, holds one, or is a part of the same item."""
+    if isinstance(value, Choice | Repeat):
+        return False
+    mine = value.identity if isinstance(value, Unknown) else (getattr(value, "at", None),)
+    for other in identities:
+        shared = next((i for i, pair in enumerate(zip(mine, other, strict=False)) if pair[0] != pair[1]), None)
+        if shared is None or EACH in mine[:shared]:
+            return True
+    return False
+
+
+def _is_worth_ordering(items: Items) -> bool:
+    """A set of one item has one order, and so has a set of integers."""
+    if len(items) < 2 and not any(isinstance(item, Repeat | View) or not hasattr(item, "at") for item in items):
+        return False
+    return not all(map(_is_integer, members(items)))
+
+
+def _is_integer(value: Value) -> bool:
+    if isinstance(value, Const):
+        return isinstance(value.value, int | float)
+    if isinstance(value, Derived):
+        return value.operation in ("int", "len", "//", "-", "*")
+    return isinstance(value, Position) or (isinstance(value, Unknown) and value.hint in ("int", "float"))

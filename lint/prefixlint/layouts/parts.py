@@ -1,0 +1,94 @@
+"""The pieces of a layout."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from prefixlint.span import Span
+from prefixlint.values.kinds import Choice, Edit, Repeat, Test, Value, View
+
+Tier = Literal["tools", "system", "messages"]
+
+
+class Branch(NamedTuple):
+    """One arm of a choice."""
+
+    choice: Choice
+    arm: int
+
+    @property
+    def test(self) -> Test | None:
+        test = self.choice.test
+        return test.negated() if test and self.arm else test
+
+    def excludes(self, other: Branch) -> bool:
+        if self.choice.original is other.choice.original:
+            return self.arm != other.arm
+        first, second = self.test, other.test
+        return bool(first and second and first.text and first.text == second.text and first.holds != second.holds)
+
+
+class Around(NamedTuple):
+    """What stands between a list and one of its items: the choices, loops and cuts that it is inside."""
+
+    branches: tuple[Branch, ...] = ()
+    repeats: tuple[Repeat, ...] = ()
+    views: tuple[View, ...] = ()
+
+    def within(self, choice: Choice, arm: int) -> Around:
+        return self._replace(branches=(*self.branches, Branch(choice, arm)))
+
+    def meets(self, other: Around) -> bool:
+        """Say whether both can be in one request."""
+        return not any(mine.excludes(theirs) for mine in self.branches for theirs in other.branches)
+
+    def follows_from(self, other: Around) -> bool:
+        """Say whether this is present whenever the other is."""
+        known = {(branch.choice.original, branch.arm) for branch in other.branches}
+        return all((branch.choice.original, branch.arm) in known for branch in self.branches)
+
+
+@dataclass(eq=False)
+class Marker:
+    """A breakpoint.
+
+    block and message: a key of one. request: the top-level key. implicit: the provider's own.
+    option: a framework's switch. edit: stored into something whose contents are unknown.
+    """
+
+    level: Literal["block", "message", "request", "implicit", "option", "edit"]
+    key: str
+    value: Value
+    span: Span
+    around: Around
+    holder: Value | None = None
+    edit: Edit | None = None
+    ttl: str | None = None
+    """None if the code does not show it."""
+    is_sure: bool = True
+    """False for a marker that is only passed on, or stored under a condition."""
+    index: int = -1
+    """The block that it ends."""
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.level in ("request", "implicit")
+
+
+@dataclass(eq=False)
+class Block:
+    tier: Tier
+    role: str
+    content: Value
+    span: Span
+    around: Around
+    holder: Value | None = None
+    """The dict or object that the block is."""
+    message: Value | None = None
+    is_many: bool = False
+    """It stands for a list of unknown length."""
+    is_history: bool = False
+    edits: tuple[Edit, ...] = ()
+    markers: list[Marker] = field(default_factory=list)
+    index: int = -1

@@ -1,0 +1,42 @@
+"""Following a table's path, such as `config.tools`, into a call's arguments."""
+
+import fnmatch
+
+from prefixlint.values.access import part
+from prefixlint.values.combine import each, either
+from prefixlint.values.kinds import ABSENT, CIRCULAR, Const, Instance, Record, Seq, Unknown, Value
+from prefixlint.values.lists import members
+from prefixlint.values.truth import alternatives, constant, is_nothing, string, truth
+
+
+def value_at(arguments: Record, path: str) -> Value:
+    """Return what the code visibly gives for a path; ABSENT otherwise."""
+    value: Value = arguments
+    for key in path.split("."):
+        value = each(value, lambda arm, key=key: _step(arm, key))  # type: ignore[misc]
+    return ABSENT if value is CIRCULAR else value
+
+
+def _step(value: Value, key: str) -> Value:
+    if isinstance(value, Seq):
+        named = (item for item in members(value.items) if isinstance(item, Record))
+        return next((item for item in named if fnmatch.fnmatchcase(item.type.rpartition(".")[2], key)), ABSENT)
+    if isinstance(value, Record):
+        if "*" in key:
+            found = [lazy.get() for name, lazy in value.fields.items() if fnmatch.fnmatchcase(str(name), key)]
+            return either(found) if found else ABSENT
+        lazy = value.fields.get(int(key) if key.isdecimal() else key)
+        return lazy.get() if lazy else ABSENT
+    is_edited = isinstance(value, Unknown) and any(string(edit.path[0]) == key for edit in value.edits)
+    return part(value, Const(key)) if isinstance(value, Instance) or is_edited else ABSENT
+
+
+def is_given(value: Value) -> bool:
+    return not all(map(is_nothing, alternatives(value)))
+
+
+def holds(arguments: Record, condition: str) -> bool:
+    """Say whether `path` is surely switched on, or `path=value` has that value."""
+    path, _, wanted = condition.partition("=")
+    value = value_at(arguments, path)
+    return constant(value) == wanted if wanted else truth(value) is True

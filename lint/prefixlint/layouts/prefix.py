@@ -1,0 +1,153 @@
+"""Which varying values are inside the part of a request that a provider would cache, and how much that matters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from prefixlint.findings import Severity
+from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
+from prefixlint.layouts.leaves import Leaf
+from prefixlint.layouts.parts import Block, Marker
+from prefixlint.layouts.roles import REQUEST_DATA, Influence, Roles
+from prefixlint.values.kinds import Unknown
+from prefixlint.values.trail import Certainty, Pace
+
+_A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not worth a warning
+_A_PAGE = 2_000
+
+
+class Exposure(NamedTuple):
+    influence: Influence
+    block: Block
+    severity: Severity
+    marker: Marker | None
+    """The first breakpoint that it defeats."""
+    is_too_short: bool
+    """The prompt is under the minimum, so nothing is lost yet."""
+
+
+class Prefix:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.roles = Roles(layout)
+
+    @cached_property
+    def influences(self) -> list[tuple[Block, Influence]]:
+        """Everything that varies, inside the prefix or not."""
+        layout = self.layout
+        leaves: list[tuple[Block, Leaf]] = [*layout.deciders("tools"), *layout.deciders("system")]
+        leaves += [(block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
+        return [(block, found) for block, leaf in leaves if (found := self.roles.influence(leaf))]
+
+    @cached_property
+    def exposures(self) -> list[Exposure]:
+        return [found for block, influence in self.influences if (found := self._exposure(block, influence))]
+
+    def printed(self, *kinds: str) -> Iterator[Exposure]:
+        return (e for e in self.exposures if e.influence.kind in kinds and not e.influence.leaf.fork)
+
+    def choosing(self, tier: str) -> Iterator[Exposure]:
+        return (e for e in self.exposures if e.influence.leaf.fork and e.block.tier == tier)
+
+    @cached_property
+    def _breakpoints(self) -> list[Marker]:
+        """A one-shot request's implicit marker is never read, so it does not lengthen a prefix that is marked."""
+        layout = self.layout
+        return [m for m in layout.markers if m.level != "implicit" or not (layout.is_one_shot and layout.explicit_markers)]
+
+    def _exposure(self, block: Block, influence: Influence) -> Exposure | None:
+        layout = self.layout
+        markers = [marker for marker in self._breakpoints if marker.around.meets(block.around)]
+        behind = [marker for marker in markers if marker.index >= block.index]
+        if block.tier == "messages":
+            behind = [marker for marker in behind if self._is_meant_to_be_shared(marker)]
+            if not behind and not self._moves_the_history(block, influence):
+                return None
+        elif markers and not behind:
+            return None
+        if self._is_covered(block, influence, markers):
+            return None
+        marker = next(iter(behind), None)
+        is_too_short = self._is_too_short(marker)
+        severity: Severity = "warning"
+        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or self._spares_the_start(block, influence):
+            severity = "hint"
+        elif is_too_short:
+            severity = "warning" if influence.kind in ("clock", "random") and not influence.leaf.fork else "hint"
+        elif influence.kind in REQUEST_DATA and layout.is_one_shot and not marker and not self._has_much_to_share():
+            severity = "hint"
+        elif influence.pace is Pace.REQUEST and influence.certainty is Certainty.SURE:
+            is_visible = any(m.level != "implicit" and m.is_sure and m.around.follows_from(block.around) for m in behind)
+            severity = "error" if is_visible else "warning"
+        return Exposure(influence, block, severity, marker, is_too_short)
+
+    def _is_meant_to_be_shared(self, marker: Marker) -> bool:
+        """A marker in the messages is on stable text, as opposed to following the newest turn."""
+        layout, block = self.layout, self.layout.blocks[marker.index]
+        if marker.is_automatic or block.is_history or marker.level in ("edit", "option"):
+            return False
+        extent = layout.contents.extent(block.content)
+        is_followed = any(other.around.meets(block.around) for other in layout.blocks[block.index + 1 :])
+        has_file = any(isinstance(leaf.value, Unknown) and leaf.value.kind == "fixed" for leaf in layout.walk(block).leaves)
+        is_stable = extent.least >= _A_PAGE or has_file
+        if not is_followed and any(b is block and found.kind in REQUEST_DATA for b, found in self.influences):
+            return False
+        return is_stable or (is_followed and layout.is_one_shot)
+
+    def _moves_the_history(self, block: Block, influence: Influence) -> bool:
+        history = [other for other in self.layout.history if other.around.meets(block.around)]
+        is_ahead = bool(history) and history[0].index > block.index
+        if influence.kind in ("order", "json"):
+            return is_ahead and not self.layout.context.is_turn_loop(next((r.loop for r in history[0].around.repeats), None))
+        # Only a history that is kept apart is sent again behind a message that was made anew.
+        return is_ahead and influence.pace is Pace.REQUEST and not history[0].around.repeats[:1] and influence.kind != "question"
+
+    def _is_covered(self, block: Block, influence: Influence, markers: list[Marker]) -> bool:
+        """A value that lasts a whole conversation may follow a breakpoint that ends the shared part."""
+        if influence.pace is not Pace.CONVERSATION:
+            return False
+        layout = self.layout
+        ahead = [layout.blocks[marker.index].tier for marker in markers if marker.index < block.index]
+        rest = layout.extent(other for other in layout.blocks[block.index :] if other.tier == block.tier)
+        if block.tier == "messages":
+            return bool(ahead) or rest.least < _A_PAGE
+        return bool(ahead) and rest.least < _A_PAGE and (block.tier in ahead or not rest.may_be_long)
+
+    def _spares_the_start(self, block: Block, influence: Influence) -> bool:
+        """Where tokens are matched, a value at the very end of a one-shot call's system text costs nothing."""
+        layout = self.layout
+        may_match_tokens = layout.model.matching == "tokens" if layout.model else layout.syntax in ("openai", "gemini") or layout.provider == "gemini"
+        if not may_match_tokens or not layout.is_one_shot or block.tier != "system" or layout.markers or layout.provider == "anthropic":
+            return False
+        later = sum(layout.walk(other).offset for other in layout.tier("system") if other.index >= block.index)
+        before = influence.leaf.offset + sum(layout.walk(other).offset for other in layout.blocks[: block.index])
+        return later - influence.leaf.offset < _A_SENTENCE <= before
+
+    def _shared(self, marker: Marker | None) -> list[Block]:
+        last = marker.index if marker and not marker.is_automatic else -1
+        return [block for block in self.layout.blocks if block.tier != "messages" or block.index <= last]
+
+    def _is_too_short(self, marker: Marker | None) -> bool:
+        layout = self.layout
+        if not layout.is_one_shot or layout.arguments.base:
+            return False
+        blocks = self._shared(marker)
+        varying = {found.leaf.value.original for _, found in self.influences}
+        for block in blocks:
+            unknowns = [leaf.value for leaf in layout.walk(block).leaves if isinstance(leaf.value, Unknown) and not leaf.fork]
+            has_objects = layout.contents.extent(block.content).may_be_long and not unknowns
+            if has_objects or block.is_many or any(v.original not in varying and _may_be_long(v) for v in unknowns):
+                return False
+        return layout.extent(blocks).most < layout.minimum * BYTES_PER_TOKEN * 0.6
+
+    def _has_much_to_share(self) -> bool:
+        layout, blocks = self.layout, self._shared(None)
+        leaves = (leaf.value for block in blocks for leaf in layout.walk(block).leaves if not leaf.fork)
+        has_file = any(isinstance(value, Unknown) and value.kind == "fixed" and value.hint == "str" for value in leaves)
+        return has_file or layout.extent(blocks).most >= layout.minimum * BYTES_PER_TOKEN
+
+
+def _may_be_long(value: Unknown) -> bool:
+    return value.hint not in ("int", "float", "bool")

@@ -1,0 +1,256 @@
+"""Prompts that are known by their shape alone, because the call that sends them is not in sight."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+
+from prefixlint.evaluation.arguments import arguments_of
+from prefixlint.evaluation.exits import final_value
+from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.functions import result_of
+from prefixlint.evaluation.library.langchain import FORMATS, is_template, rendered
+from prefixlint.flow.graph import Assigned
+from prefixlint.flow.places import place_of
+from prefixlint.flow.spots import Spot
+from prefixlint.knowledge.requests import Shape
+from prefixlint.layouts.assemble import Draft
+from prefixlint.layouts.markers import MARKER_WORD
+from prefixlint.layouts.sites import Site, is_batched
+from prefixlint.source.module import Located, last_name
+from prefixlint.values.access import field
+from prefixlint.values.combine import items_of
+from prefixlint.values.kinds import Choice, Lazy, Record, Seq, Unknown, Value
+from prefixlint.values.mappings import as_record, from_arguments, from_mapping_call
+from prefixlint.values.trail import Certainty, Pace, Step
+from prefixlint.values.truth import alternatives
+
+_SYSTEM_NAMES = ("system_prompt", "system_message", "system_instruction", "system_instructions", "sys_prompt")
+_QUESTION_NAMES = ("prompt", "user_prompt", "user_message", "user_input", "question", "query", "message", "user")
+_MESSAGES = Shape("a list of messages", messages=("messages",), partial=True)
+_SYSTEM = Shape("a system prompt", system=("system",), partial=True)
+_TOOL = Shape("a tool schema", tools=("tools",), partial=True)
+MARKED = Shape("a marker", messages=("messages",), partial=True)
+_TEMPLATE = Shape("LangChain template", syntax="langchain", messages=("messages",), model=("model.model", "model.0"), partial=True)
+_WRAPPER = Shape(
+    "a call that takes a prompt",
+    system=(*_SYSTEM_NAMES, "system"),
+    tools=("tools",),
+    messages=("messages", "history", "chat_history"),
+    question=_QUESTION_NAMES,
+    partial=True,
+)
+_BODY = Shape(
+    "a request body",
+    body=("body",),
+    system=("system", "instructions"),
+    tools=("tools",),
+    messages=("messages", "input"),
+    continues=("previous_response_id",),
+    partial=True,
+)
+
+# A line that holds none of these holds no prompt of any shape below.
+PATTERN = (
+    r"""["'](?:system|developer|input_schema|parameters|messages|input)["']|SYSTEM\b|System\w*(?:Message|Part)|sys(?:tem)?_(?:prompt|message|instruction)"""
+    r"|messages\s*=|PromptTemplate|\.partial\(|prompt_cache_key|get_instructions|[cC]ache?[-_ ]?(?:[cC]on|[cC]trl|[pP]oint|breakpoint)"
+)
+TEMPLATE_USES = ("invoke", "ainvoke", "stream", "astream", "partial", *sorted(FORMATS))
+_SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
+MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
+_IS_ABOUT_THE_SYSTEM_TEXT = re.compile(r"(?i)system|prompt|instruction")
+
+
+def shape_sites(spot: Spot, has_templates: bool) -> Iterator[Site]:
+    node, module = spot.node, spot.scope.module
+    assert isinstance(node, Located)
+    for read in _readers(spot, has_templates):
+        span = module.span(node)
+        yield Site(spot, span._replace(end_line=span.line, end_column=len(module.lines[span.line - 1]) + 1) if hasattr(node, "body") else span, read)
+
+
+Reader = Callable[[At], Draft | None]
+
+
+def _draft(shape: Shape, key: str, value: Value, at: At, node: Located) -> Draft:
+    return Draft(shape, Record({key: Lazy(value)}, at.span(node)))
+
+
+def _entries(node: ast.AST) -> dict[object, ast.expr]:
+    if isinstance(node, ast.Dict):
+        return {key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)}
+    return {keyword.arg: keyword.value for keyword in node.keywords} if isinstance(node, ast.Call) else {}
+
+
+def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
+    node, entries = spot.node, _entries(spot.node)
+    if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
+        yield from _stores(spot, node)
+    elif isinstance(node, ast.Return) and node.value and MAKES_SYSTEM_TEXT.search(spot.scope.name):
+        yield lambda at: _draft(_SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
+    if not isinstance(node, ast.Dict | ast.Call | ast.Tuple):
+        return
+    is_mapping = isinstance(node, ast.Dict) or last_name(node) == "dict"
+    if _is_system_message(node, entries):
+        yield lambda at: _messages_around(spot, node, at)
+    elif is_mapping and _is_body(entries):
+        if not _is_sent_here(spot):
+            yield lambda at: Draft(_BODY, as_record(_once_built(spot, node, at), at.span(node)), is_batch=is_batched(spot))
+    elif "name" in entries and entries.keys() & {"input_schema", "parameters"} and (is_mapping or "description" in entries):
+        if "description" in entries or "input_schema" in entries:
+            yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
+    elif isinstance(node, ast.Call) and _takes_a_prompt(node, entries):
+        yield lambda at: _wrapper(node, at)
+    elif isinstance(node, ast.Call) and has_templates and last_name(node) in (*TEMPLATE_USES, "from_messages", "ChatPromptTemplate"):
+        yield lambda at: _template(node, at)
+    if is_mapping and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries):
+        yield lambda at: _marked(spot, node, at)
+
+
+def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
+    role = node.elts[0] if isinstance(node, ast.Tuple) and len(node.elts) == 2 else entries.get("role")
+    if isinstance(node, ast.Tuple):
+        return isinstance(role, ast.Constant) and role.value == "system" and not isinstance(node.elts[1], ast.Constant)
+    if role is not None:
+        name = role.value if isinstance(role, ast.Constant) else last_name(getattr(role, "value", role) if last_name(role) == "value" else role)
+        return name in ("system", "developer", "SYSTEM")
+    return isinstance(node, ast.Call) and bool(re.fullmatch(r"System(?:Chat|Prompt)?(?:Message|Part)", last_name(node)))
+
+
+def _is_body(entries: dict[object, ast.expr]) -> bool:
+    if "messages" in entries:
+        return bool(entries.keys() & {"model", "anthropic_version", "max_tokens"})
+    return "prompt_cache_key" in entries or {"model", "input", "instructions"} <= entries.keys()
+
+
+def _takes_a_prompt(call: ast.Call, entries: dict[object, ast.expr]) -> bool:
+    if entries.keys() & set(_SYSTEM_NAMES):
+        return not all(isinstance(entries.get(name, ast.Constant(None)), ast.Constant) for name in _SYSTEM_NAMES)
+    return "messages" in entries and (bool(_SENDS.search(last_name(call))) or "system" in entries)
+
+
+def _wrapper(call: ast.Call, at: At) -> Draft:
+    return Draft(_WRAPPER, from_arguments(arguments_of(call, at)))
+
+
+def _template(call: ast.Call, at: At) -> Draft | None:
+    is_use = last_name(call) in TEMPLATE_USES and last_name(call) != "partial" and isinstance(call.func, ast.Attribute)
+    made = at.value(call.func.value if is_use and isinstance(call.func, ast.Attribute) else call)
+    template = next((arm for arm in alternatives(made) if isinstance(arm, Record) and is_template(arm)), None)
+    if template is None:
+        return None
+    given = from_mapping_call(arguments_of(call, at)) if is_use else Record({}, at.span(call))
+    messages = rendered(at.frame.machine, template, given)
+    fields = {"messages": Lazy(messages), "model": Lazy(field(template, "model"))}
+    return Draft(_TEMPLATE, Record(fields, at.span(call))) if isinstance(messages, Seq) else None  # type: ignore[arg-type]
+
+
+def _stored_in(spot: Spot) -> ast.expr | None:
+    """Return what the statement assigns to, or adds to."""
+    match spot.statement.node:
+        case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+            return target  # type: ignore[no-any-return]
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=target, attr="append" | "insert" | "extend"))):
+            return target
+    return None
+
+
+def _is_sent_here(spot: Spot) -> bool:
+    target = _stored_in(spot)
+    return isinstance(target, ast.Name) and bool(re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", spot.scope.text))
+
+
+def _at_last(target: ast.expr, at: At) -> Value:
+    """Return a variable or an attribute once the function has finished building it."""
+    flow = at.frame.flow
+    place = place_of(target, at.time)
+    later = [b.time for b in flow.bindings.get(place.name if place else "", ()) if b.time > at.time and isinstance(b, Assigned)]
+    if isinstance(target, ast.Name) and not later:
+        return final_value(at.frame, target.id)
+    return at._replace(time=min(later, default=max(flow.end, at.time + 1))).value(target)
+
+
+def _once_built(spot: Spot, node: ast.expr, at: At) -> Value:
+    target = _stored_in(spot)
+    is_whole = isinstance(target, ast.Name) and len(spot.ancestors) == 1 and not spot.statement.loops
+    return _at_last(target, at) if target and is_whole else at.value(node)
+
+
+def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
+    """Lay out the list that a system message is in, since its position decides what it is."""
+    whole, path = node, list(spot.ancestors)
+    while path and isinstance(outer := path[-1], ast.List | ast.BinOp | ast.Starred | ast.IfExp):
+        whole = outer
+        path.pop()
+    if isinstance(node, ast.Tuple) and (whole is node or last_name(path[-1]) in ("from_messages", "ChatPromptTemplate")):
+        return None
+    target, statement = _stored_in(spot), spot.statement.node
+    is_added = isinstance(statement, ast.Expr | ast.AugAssign) and len(path) <= 2
+    if isinstance(target, ast.Subscript) and not isinstance(getattr(target.slice, "value", None), str):
+        is_first = isinstance(target.slice, ast.Constant) and target.slice.value == 0
+        rest = Unknown("field", at.span(target), at.snippet(target.value))
+        return _draft(_MESSAGES, "messages", Seq((at.value(node), *items_of(rest))), at, node) if is_first else None
+    if target and (is_added or (whole is not node and len(path) == 1)):
+        return _draft(_MESSAGES, "messages", _at_last(target, at), at, node)
+    if whole is not node:
+        return _draft(_MESSAGES, "messages", at.value(whole), at, node)
+    if isinstance(target, ast.Name) and len(path) == 1 and (use := _first_use(spot, target.id, at)):
+        return _messages_around(use[0], use[1], at.frame.at(use[0].statement.time))
+    alone = at.value(node)
+    if not _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name + (at.snippet(target) if target else "")):
+        alone = alone.via(Step(at.span(node), "", "quiet", certainty=Certainty.DOUBTFUL))
+    return _draft(_MESSAGES, "messages", Seq((alone, *items_of(Unknown("field", at.span(node), "the conversation")))), at, node)
+
+
+def _first_use(spot: Spot, name: str, at: At) -> tuple[Spot, ast.expr] | None:
+    """Return the next list that a variable is put in."""
+    for statement in at.frame.flow.statements:
+        if statement.time > spot.statement.time and not hasattr(statement.node, "body"):
+            for parent in ast.walk(statement.node):
+                is_adding = isinstance(parent, ast.Call) and last_name(parent) in ("append", "insert")
+                for inner in getattr(parent, "args", ()) if is_adding else getattr(parent, "elts", ()):
+                    if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):
+                        return Spot(spot.scope, statement, _path_to(statement.node, inner), inner), inner
+    return None
+
+
+def _path_to(root: ast.AST, wanted: ast.AST) -> tuple[ast.AST, ...]:
+    for child in ast.iter_child_nodes(root):
+        if child is wanted:
+            return (root,)
+        if inner := _path_to(child, wanted):
+            return (root, *inner)
+    return ()
+
+
+def _stores(spot: Spot, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[Reader]:
+    target, value = _stored_in(spot), node.value
+    key = target.slice.value if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant) else None
+    name = target.attr.lstrip("_") if isinstance(target, ast.Attribute) else key
+    if target is None or value is None or isinstance(value, ast.Constant) or not isinstance(name, str):
+        return
+    if name in _SYSTEM_NAMES:
+        yield lambda at: _draft(_SYSTEM, "system", _stored_text(spot, target, value, at), at, node)
+    elif name == "prompt_cache_key":
+        yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
+    elif key and MARKER_WORD.match(name):
+        yield lambda at: _marked(spot, None, at)
+
+
+def _stored_text(spot: Spot, target: ast.expr, value: ast.expr, at: At) -> Value:
+    step = Step(at.span(target), f"stored in `{at.snippet(target)}`", cap=Pace.REQUEST)
+    is_setup = spot.scope.name in ("__init__", "__post_init__")
+    return at.value(value).via(step._replace(cap=Pace.CONVERSATION) if is_setup else step)
+
+
+def _marked(spot: Spot, holder: ast.expr | None, at: At) -> Draft | None:
+    """Lay out a marked block, and the lists that the function leaves it in."""
+    if any(isinstance(node, ast.Dict) and _entries(node).keys() & {"providerOptions", "anthropic", "headers"} for node in spot.ancestors):
+        return None
+    frame = at.frame
+    lists = [final_value(frame, name) for name in frame.scope.parameters if len(frame.flow.bindings[name]) > 1 and name != frame.scope.receiver]
+    lists += [result_of(frame)] if frame.scope.parent else []
+    alone = Seq((Record({"content": Lazy(Seq((at.value(holder),)))}, at.span(holder)),)) if holder else Seq(())
+    arms = (alone, *(value for value in lists if any(isinstance(arm, Seq | Unknown) for arm in alternatives(value))))
+    return _draft(MARKED, "messages", Choice(arms), at, spot.statement.node)

@@ -1,0 +1,160 @@
+"""Finding the calls that the tables name as requests."""
+
+from __future__ import annotations
+
+import ast
+import fnmatch
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from prefixlint.evaluation.arguments import arguments_of
+from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.functions import Bound
+from prefixlint.evaluation.library.sources import qualified_names
+from prefixlint.flow.spots import Spot
+from prefixlint.knowledge.requests import Shape, matches
+from prefixlint.layouts.assemble import Draft
+from prefixlint.layouts.paths import holds, value_at
+from prefixlint.source.module import Class, FunctionNode, Module, last_name
+from prefixlint.span import Span
+from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
+from prefixlint.values.mappings import as_record, from_arguments, updated
+from prefixlint.values.trail import Pace, Step
+from prefixlint.values.truth import alternatives
+
+_RESPONSE_WRAPPERS = ("with_raw_response", "with_streaming_response")
+
+
+class Site(NamedTuple):
+    spot: Spot
+    span: Span
+    read: Callable[[At], Draft | None]
+
+
+def last_word(pattern: str) -> str:
+    return re.split(r"[.*]", pattern)[-1]
+
+
+def is_mentioned(shape: Shape, has_word: Callable[[str], bool], has_text: Callable[[str], bool]) -> bool:
+    """Say, from a file's text alone, whether it may hold a request of this shape."""
+    if shape.imports and not any(has_text(name.rstrip("*")) for name in shape.imports):
+        return False
+    if shape.body and not (any(map(has_word, shape.body)) and any(map(has_word, shape.also_needs or shape.body))):
+        return False
+    if shape.body and shape.also_needs and not any(map(has_word, ("messages", "contents", "instructions"))):
+        return False
+    if any(has_text(last_word(call)) and (not shape.is_built_in or has_text(re.split(r"[.*]", call)[0])) for call in shape.calls):
+        return True
+    if shape.receivers and not any(has_text(re.split(r"[.*]", name)[0]) for name in shape.receivers):
+        return False
+    return any(all(map(has_word, name.split("."))) for name in (*shape.methods, *shape.decorators))
+
+
+def words_for(shapes: Sequence[Shape], module: Module) -> set[str]:
+    """Return the words that a request's own line holds, under any name that the file imports them as."""
+    words = {last_word(name) for shape in shapes for name in (*shape.calls, *shape.methods, *shape.decorators)}
+    return words | {alias for word, alias in re.findall(r"(\w+) as (\w+)", module.text) if word in words} if " as " in module.text else words
+
+
+def _dotted(node: ast.expr) -> str:
+    names = []
+    while isinstance(node, ast.Attribute):
+        names += [] if node.attr in _RESPONSE_WRAPPERS else [node.attr]
+        node = node.value
+    return ".".join(["", last_name(node), *reversed(names)])
+
+
+def table_sites(spot: Spot, shapes: Sequence[Shape], words: set[str]) -> Iterator[Site]:
+    node, module = spot.node, spot.scope.module
+    if isinstance(node, FunctionNode):
+        for decorator in node.decorator_list:
+            for shape in shapes:
+                if last_name(decorator) in shape.decorators:
+                    yield Site(spot, module.span(decorator), _decorated(shape, node, decorator))
+    elif isinstance(node, ast.Call):
+        # A method that is handed to a helper, as in `retry(client.messages.create, ...)`, takes that call's keywords.
+        callees = [node.func, *(arg for arg in node.args[:2] if isinstance(arg, ast.Attribute) and node.keywords)]
+        callee = next((callee for callee in callees if last_name(callee).endswith(tuple(words))), None)
+        if callee is not None and not isinstance(callee, ast.Call):
+            yield Site(spot, module.span(node), lambda at: _read_call(spot, node, callee, shapes, at))
+
+
+def _names_of(value: Value) -> list[str]:
+    if isinstance(value, External):
+        return [value.name]
+    if isinstance(value, Function) and isinstance(value.target, Bound):
+        return qualified_names(value.target.scope)
+    if isinstance(value, Namespace) and isinstance(value.target, Class):
+        return [name + value.target.name for name in qualified_names(value.target.module.scope)]
+    return []
+
+
+def _type_of(value: Value) -> str:
+    return value.type if isinstance(value, Record) else value.type_name if isinstance(value, Unknown) else ""
+
+
+def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: At) -> Draft | None:
+    path = _dotted(callee)
+    for shape in shapes:
+        receiver = Lazy(lambda: at.value(callee.value if isinstance(callee, ast.Attribute) else callee))
+        is_method = isinstance(callee, ast.Attribute) and path.endswith(tuple(f".{name}" for name in shape.methods))
+        if is_method and shape.receivers:
+            is_method = any(matches(_type_of(arm), shape.receivers) for arm in alternatives(receiver.get()))
+        if not is_method:
+            is_named = any(fnmatch.fnmatchcase(last_name(callee), call.rpartition(".")[2]) for call in shape.calls)
+            if not shape.calls or not (is_named or isinstance(callee, ast.Name)):
+                continue
+            if not any(matches(name, shape.calls) for arm in alternatives(at.value(callee)) for name in _names_of(arm)):
+                continue
+        record = from_arguments(arguments_of(call, at))
+        extra: dict[Hashable, Lazy] = {"self": receiver, "method": Lazy(External(path)), "client": Lazy(lambda: at.value(_root(callee)))}
+        record = _with_body(record.changed(fields={**extra, **record.fields}), shape)
+        is_open = record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
+        if all(not needs or any(key in record.fields for key in needs) for needs in (shape.needs, shape.also_needs)):
+            return Draft(shape, record, is_batch=is_batched(spot))
+        if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
+            return Draft(shape, record)
+    return None
+
+
+def _root(callee: ast.expr) -> ast.expr:
+    """Return the client in `client.beta.messages.create`."""
+    for _ in range(2):
+        callee = callee.value if isinstance(callee, ast.Attribute) else callee
+    return callee.value if isinstance(callee, ast.Attribute) and callee.attr in ("beta", "chat") else callee
+
+
+def is_batched(spot: Spot) -> bool:
+    parent = spot.ancestors[-1] if spot.ancestors else None
+    if isinstance(parent, ast.Dict):
+        return any(isinstance(key, ast.Constant) and key.value == "custom_id" for key in parent.keys)
+    return isinstance(parent, ast.keyword) and parent.arg == "params"
+
+
+def _with_body(arguments: Record, shape: Shape) -> Record:
+    for key in shape.body:
+        if key in arguments.fields:
+            body = arguments.fields[key].get()
+            if isinstance(body, Derived) and body.operation in ("json", "sorted-json"):
+                body = body.inputs[0].via(*body.trail)
+            outer = {name: lazy for name, lazy in arguments.fields.items() if name not in ("stream", "data", "content", 0)}
+            return updated(arguments.changed(fields=outer), as_record(body, arguments.at))
+    return arguments
+
+
+def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Callable[[At], Draft | None]:
+    def read(at: At) -> Draft | None:
+        callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+        span = at.span(decorator)
+        given = from_arguments(arguments_of(decorator, at)) if isinstance(decorator, ast.Call) else Record({}, span)
+        if any(holds(given, condition) for condition in shape.quiet_when):
+            return None
+        frame = at.frame
+        value: Value = frame.machine.variable(function.name, frame.at(at.time + 1))
+        if last_name(decorator) in shape.runs_once and not holds(given, "dynamic"):
+            value = value.via(Step(span, "", "format", Pace.CONVERSATION))
+        owner = at.value(callee.value) if isinstance(callee, ast.Attribute) else value_at(given, "-")
+        return Draft(shape, Record({"function": Lazy(value), "self": Lazy(owner)}, span))
+
+    return read

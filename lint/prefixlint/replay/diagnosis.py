@@ -1,0 +1,239 @@
+"""Why a request read less from the cache than it might have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from prefixlint.replay import difference
+from prefixlint.replay.cache import Cache, Entry
+from prefixlint.replay.earlier import Match
+from prefixlint.replay.outcome import Diagnosis, Reason
+from prefixlint.replay.prompt import BYTES_PER_TOKEN, TIERS, Block, Breakpoint, Prompt, Scope, Tier
+from prefixlint.replay.suspects import rules_for
+
+# Two unrelated questions have a few words in common by chance. This many tokens are no chance.
+_WORTH_CACHING = 256
+_CHANGED: dict[Tier, Reason] = {"tools": "tools-changed", "system": "system-changed", "messages": "messages-changed"}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One request as it meets the cache, before it writes anything."""
+
+    prompt: Prompt
+    now: float | None
+    hit: int | None
+    writes: Sequence[Breakpoint]
+    """Its breakpoints that are past the model's minimum."""
+    closest: Match | None
+    continues: bool
+    """The log puts it in the same conversation as `closest`."""
+    opens: bool
+    """The log gives it a conversation of its own."""
+
+    @property
+    def read(self) -> int:
+        return 0 if self.hit is None else self.prompt.stops[self.hit].tokens
+
+
+def diagnose(attempt: Attempt, cache: Cache) -> Diagnosis:
+    prompt = attempt.prompt
+    if prompt.rejection:
+        return Diagnosis("rejected", f"The API refuses it: {prompt.rejection.why}.", rules=(prompt.rejection.rule,))
+    if prompt.partial:
+        return _changed_ahead_of_a_held_history(attempt) or Diagnosis()
+    if not attempt.writes:
+        return _uncached(attempt)
+    if found := _entry_not_read(attempt, cache) or _changed(attempt):
+        return found
+    return Diagnosis("first" if attempt.hit is None else None)
+
+
+def _uncached(attempt: Attempt) -> Diagnosis:
+    prompt = attempt.prompt
+    minimum = prompt.model.minimum or prompt.interval or 0
+    if prompt.breakpoints or prompt.interval:
+        if prompt.interval:
+            subject, minimum = "The prompt", max(minimum, prompt.interval)
+        else:
+            subject = f"The prefix through {prompt.blocks[prompt.breakpoints[-1].stop].path}"
+        explanation = f"{subject} is under the {minimum:,} tokens that the model needs, so nothing is cached."
+        return Diagnosis("below-minimum", explanation, rules=("prefix-below-minimum",))
+    shared = prompt.tokens_in(attempt.closest.shared) if attempt.closest else 0
+    return Diagnosis(
+        "no-breakpoint",
+        "It has no breakpoint, so nothing is read or written.",
+        rules=("missing-breakpoint",),
+        readable=shared if shared >= minimum else 0,
+    )
+
+
+def _entry_not_read(attempt: Attempt, cache: Cache) -> Diagnosis | None:
+    """Explain the longest prefix of this request that was written once, and was not read now."""
+    prompt = attempt.prompt
+    for stop in range(len(prompt.stops) - 1, -1 if attempt.hit is None else attempt.hit, -1):
+        holders = cache.holders(prompt.stops[stop].digest)
+        if prompt.scope in holders:
+            found = _out_of_reach(attempt, stop, holders[prompt.scope])
+        elif holders and stop <= attempt.writes[-1].stop:
+            found = _in_another_scope(attempt, stop, *next(reversed(list(holders.items()))))
+        else:
+            continue
+        if found:
+            return found
+    return None
+
+
+def _out_of_reach(attempt: Attempt, stop: int, entry: Entry) -> Diagnosis | None:
+    prompt, now = attempt.prompt, attempt.now
+    path = prompt.blocks[prompt.stops[stop].block].path
+
+    def because(reason: Reason, explanation: str, rule: str) -> Diagnosis:
+        lost, readable = _lost(attempt, stop), prompt.stops[stop].tokens
+        return Diagnosis(reason, explanation, entry.line, lost=lost, rules=(rule,), readable=readable)
+
+    if stop > attempt.writes[-1].stop:
+        # A request may well mark less than another did. It matters only if that loses real length.
+        if not entry.is_readable(now) or prompt.stops[stop].tokens - attempt.read < _WORTH_CACHING:
+            return None
+        explanation = f"An entry through {path} exists, but this request has no breakpoint that far on."
+        return because("no-breakpoint", explanation, "missing-breakpoint")
+    if entry.is_pending(now):
+        explanation = "It started before the reply to the request that writes its prefix began."
+        return because("concurrent", explanation, "cold-fan-out")
+    if entry.is_expired(now):
+        idle = _duration((now or 0) - (entry.used or 0))
+        return because("expired", f"Its entry lives for {entry.ttl}, and was last used {idle} before.", "ttl-mismatch")
+    explanation = f"An entry through {path} exists, but no breakpoint of this request looks back that far."
+    return because("lookback", explanation, "lookback-exceeded")
+
+
+def _in_another_scope(attempt: Attempt, stop: int, theirs: Scope, entry: Entry) -> Diagnosis | None:
+    ours = attempt.prompt.scope
+
+    def because(reason: Reason, what: str, old: object, new: object, *rules: str) -> Diagnosis:
+        return Diagnosis(
+            reason,
+            f"Its prefix was cached under another {what}, and each has a cache of its own.",
+            entry.line,
+            difference.of_values(what, old or None, new or None),
+            _lost(attempt, stop),
+            rules,
+            readable=attempt.prompt.stops[stop].tokens,
+        )
+
+    # A new conversation is free to choose its model and its key.
+    if theirs.model != ours.model:
+        rule = "setting-changes-mid-conversation"
+        return None if attempt.opens else because("model-changed", "model", theirs.model, ours.model, rule)
+    if theirs.workspace != ours.workspace:
+        return because("workspace", "workspace", theirs.workspace, ours.workspace)
+    if attempt.opens:
+        return None
+    return because("settings-changed", "prompt_cache_key", theirs.cache_key, ours.cache_key, "volatile-cache-key")
+
+
+def _changed(attempt: Attempt) -> Diagnosis | None:
+    """Explain how this request departs from the closest earlier one, if that loses what the other had cached."""
+    if attempt.closest is None or attempt.opens:
+        return None
+    prompt, (earlier, shared) = attempt.prompt, attempt.closest
+    read_blocks = 0 if attempt.hit is None else prompt.stops[attempt.hit].block
+    if not read_blocks <= shared < min(earlier.cached, len(prompt.blocks)):
+        return None
+    old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
+    if old.tier == new.tier == "messages" and not new.is_setting and not _rewrites(attempt, attempt.closest):
+        return _one_off(attempt, attempt.closest)
+    if shared > prompt.stops[attempt.writes[-1].stop].block:
+        # The change is behind all that this request asks to have cached, so it costs only what is not read.
+        if attempt.hit is not None:
+            return None
+    elif prompt.interval and attempt.hit is not None and not _loses_more_than_the_change(prompt, attempt.closest):
+        return None
+    return _describe_change(attempt, attempt.closest)
+
+
+def _rewrites(attempt: Attempt, match: Match) -> bool:
+    """Say whether different messages are an edit of the earlier ones, and not just another question."""
+    return attempt.continues or _loses_more_than_the_change(attempt.prompt, match)
+
+
+def _loses_more_than_the_change(prompt: Prompt, match: Match) -> bool:
+    """Say whether a history, or much text that both requests have, lies behind the first difference."""
+    ours, theirs = prompt.blocks[match.shared :], match.earlier.prompt.blocks[match.shared : match.earlier.cached]
+    if any(block.role == "assistant" for block in ours):
+        return True
+    resent = {block.data for block in theirs}
+    repeated = sum(block.tokens for block in ours if block.data in resent)
+    return repeated + difference.common_end(ours[0].data, theirs[0].data) // BYTES_PER_TOKEN >= _WORTH_CACHING
+
+
+def _one_off(attempt: Attempt, match: Match) -> Diagnosis | None:
+    """Explain a new question that could not read the long prefix which it shares with an earlier one."""
+    prompt, (earlier, shared) = attempt.prompt, match
+    old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
+    same = prompt.tokens_in(shared) + difference.common_start(old.data, new.data) // BYTES_PER_TOKEN
+    if prompt.interval or same - attempt.read < max(_WORTH_CACHING, prompt.model.minimum or 0):
+        return None
+    return Diagnosis(
+        "messages-changed",
+        "The earlier breakpoint lies behind text that differs, so the part that both share has no entry of its own.",
+        earlier.line,
+        difference.between(old, new),
+        _lost(attempt, shared),
+        ("breakpoint-on-placeholder" if earlier.prompt.prewarm else "breakpoint-on-varying-block",),
+        readable=same,
+        one_off=True,
+    )
+
+
+def _changed_ahead_of_a_held_history(attempt: Attempt) -> Diagnosis | None:
+    """OpenAI keeps the history of `previous_response_id`, but the tools and instructions are sent each time."""
+    if attempt.closest is None or attempt.opens or attempt.prompt.model.provider != "openai":
+        return None
+    earlier, shared = attempt.closest
+    differing = [prompt.blocks[shared] for prompt in (earlier.prompt, attempt.prompt) if shared < len(prompt.blocks)]
+    if len(differing) == 2 and any(block.tier == "tools" or block.path == "instructions" for block in differing):
+        return _describe_change(attempt, attempt.closest)
+    return None
+
+
+def _describe_change(attempt: Attempt, match: Match) -> Diagnosis:
+    prompt, (earlier, shared) = attempt.prompt, match
+    old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
+    # Where one request has more blocks in a tier, the other has already gone on to the next.
+    first = min(old, new, key=_slot)
+    found = difference.between(*(block if _slot(block) == _slot(first) else None for block in (old, new)))
+    reason, explanation = _CHANGED[first.tier], "The prefix differs from the one that was cached."
+    if first.is_setting:
+        reason, explanation = "settings-changed", "A setting that is part of the prefix changed."
+        rules: tuple[str, ...] = ("setting-changes-mid-conversation",)
+    elif prompt.model.thinking == "dropped" and _is_thinking(old) and not _is_thinking(new):
+        explanation, rules = "This model drops earlier thinking at a plain user turn, which changes the prefix.", ()
+    else:
+        rules = rules_for(found, first.tier, earlier.prompt, prompt)
+        if prompt.model.thinking == "bound" and any(map(_is_thinking, prompt.blocks[shared:])):
+            explanation += " This model ties replayed thinking to its prefix, so it may also refuse the request."
+    lost = TIERS[TIERS.index(first.tier) :]
+    return Diagnosis(reason, explanation, earlier.line, found, lost, rules, readable=earlier.cached_tokens)
+
+
+def _slot(block: Block) -> tuple[int, bool]:
+    return TIERS.index(block.tier), not block.is_setting
+
+
+def _is_thinking(block: Block) -> bool:
+    return isinstance(block.value, dict) and block.value.get("type") in ("thinking", "redacted_thinking")
+
+
+def _lost(attempt: Attempt, stop: int) -> tuple[Tier, ...]:
+    """Return the tiers that lie between what was read and this stop."""
+    prompt = attempt.prompt
+    start = 0 if attempt.hit is None else prompt.stops[attempt.hit].block + (prompt.interval is None)
+    unread = {block.tier for block in prompt.blocks[start : prompt.stops[stop].block + 1] if not block.is_setting}
+    return tuple(tier for tier in TIERS if tier in unread)
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return " ".join(f"{count}{unit}" for count, unit in ((hours, "h"), (minutes, "m"), (rest, "s")) if count)

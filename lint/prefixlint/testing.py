@@ -1,0 +1,201 @@
+"""Guard a prompt's caching in your own tests, with no network and no key.
+
+    with Recorder() as recorder:
+        answer("Where is my order?")
+        answer("Can I return it?")
+    recorder.assert_cached()
+
+The real SDK builds each request, and a model of the provider's cache judges it.
+"""
+
+import contextlib
+import importlib
+import importlib.util
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any, get_args
+from unittest import mock
+
+from prefixlint.knowledge.models import Models
+from prefixlint.replay import endpoints, text
+from prefixlint.replay.log import read_log
+from prefixlint.replay.outcome import Outcome, Reason
+from prefixlint.replay.prompt import BYTES_PER_TOKEN
+from prefixlint.replay.replies import Reply, ToolCall
+from prefixlint.replay.run import replay
+from prefixlint.replay.totals import Totals
+
+__all__ = ["Recorder", "ToolCall"]
+
+# Current SDKs send with httpx2, and earlier ones with httpx.
+_HTTP_LIBRARIES = ("httpx2", "httpx")
+_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
+_MISSES_SHOWN = 5
+
+
+class Recorder:
+    """Answers the Anthropic and OpenAI clients in place of their servers, and keeps what they send.
+
+    Inside `with`, it answers every client. Otherwise, give a client `http_client()` or `async_http_client()`.
+
+    `reply` is the text of every reply, or a function from a request's body to its text or to a `ToolCall`.
+    `clock` gives the time in seconds, for a test that moves it. `latency` is how long a reply really takes to
+    begin, which is what lets parallel requests overlap.
+    """
+
+    def __init__(
+        self,
+        *,
+        reply: str | Callable[[dict[str, Any]], str | ToolCall] = "Done.",
+        clock: Callable[[], float] | None = None,
+        latency: float = 0.01,
+    ) -> None:
+        self.conversation: str | None = None
+        """Labels the requests that follow, so that unrelated conversations are not compared."""
+        self._reply = reply
+        self._clock = clock
+        self._latency = latency
+        self._lines: list[dict[str, Any]] = []
+        self._lock = threading.Lock()
+        self._patches = contextlib.ExitStack()
+
+    def __enter__(self) -> "Recorder":
+        for library in _http_libraries():
+            self._intercept(library)
+        for name in _KEY_VARIABLES:
+            self._patches.enter_context(_placeholder_key(name))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._patches.close()
+
+    def http_client(self) -> Any:
+        """Return the `http_client` for an `Anthropic` or `OpenAI` client."""
+        library = _http_libraries()[0]
+        return library.Client(transport=library.MockTransport(lambda request: self._answer(library, request)))
+
+    def async_http_client(self) -> Any:
+        """Return the `http_client` for an `AsyncAnthropic` or `AsyncOpenAI` client."""
+        library = _http_libraries()[0]
+        transport = library.MockTransport(lambda request: self._answer_async(library, request))
+        return library.AsyncClient(transport=transport)
+
+    def assert_cached(self, *, allow: Collection[Reason] = ()) -> None:
+        """Fail, with the explanation that `prefixlint replay` gives, if a request missed for a reason not in `allow`.
+
+        Also fail if nothing was read from the cache, since such a test would guard nothing.
+        """
+        __tracebackhide__ = True
+        if unknown := [reason for reason in allow if reason not in get_args(Reason)]:
+            raise ValueError(f"`allow` takes a list of reasons, not {unknown}; they are {', '.join(get_args(Reason))}")
+        outcomes = list(replay(read_log(line.encode() for line in self._log()), Models()))
+        misses = [outcome for outcome in outcomes if outcome.is_miss and outcome.diagnosis.reason not in allow]
+        if misses:
+            heading = f"{len(misses)} of {len(outcomes)} requests missed the prompt cache."
+            raise AssertionError(_explained(heading, misses, outcomes))
+        if len(outcomes) < 2:
+            raise AssertionError(f"A cache hit takes two requests, and the recorder saw {len(outcomes)}.")
+        if not any(outcome.predicted.read for outcome in outcomes):
+            raise AssertionError(_explained("No request was seen to read from the prompt cache.", outcomes, outcomes))
+
+    def write_log(self, path: str | os.PathLike[str]) -> None:
+        """Write the requests as a log for `prefixlint replay`. No key is in it."""
+        Path(path).write_text("".join(self._log()), encoding="utf-8")
+
+    def _log(self) -> list[str]:
+        with self._lock:
+            return [json.dumps(line) + "\n" for line in self._lines]
+
+    def _intercept(self, library: ModuleType) -> None:
+        def handle(_: object, request: Any) -> Any:
+            request.read()
+            return self._answer(library, request)
+
+        async def handle_async(_: object, request: Any) -> Any:
+            await request.aread()
+            return await self._answer_async(library, request)
+
+        self._patches.enter_context(mock.patch.object(library.HTTPTransport, "handle_request", handle))
+        self._patches.enter_context(mock.patch.object(library.AsyncHTTPTransport, "handle_async_request", handle_async))
+
+    def _answer(self, library: ModuleType, request: Any) -> Any:
+        response, line = self._record(library, request)
+        # Not time.sleep, which tests like to replace.
+        threading.Event().wait(self._latency)
+        self._begin_reply(line)
+        return response
+
+    async def _answer_async(self, library: ModuleType, request: Any) -> Any:
+        response, line = self._record(library, request)
+        # Both SDKs depend on anyio, which runs under asyncio and Trio alike.
+        await importlib.import_module("anyio").sleep(self._latency)
+        self._begin_reply(line)
+        return response
+
+    def _record(self, library: ModuleType, request: Any) -> tuple[Any, dict[str, Any]]:
+        """Return the response to a request, and its line in the log, which is empty if it has none."""
+        tokens = len(request.content) // BYTES_PER_TOKEN
+        if endpoints.counts_tokens(request.url.path):
+            return library.Response(200, json={"input_tokens": tokens, "object": "response.input_tokens"}), {}
+        found = endpoints.recognise(request.method, request.url.path, request.headers, request.content)
+        if found is None:
+            message = f"prefixlint's recorder has no answer for {request.method} {request.url.path}, and sends nothing"
+            return library.Response(404, json={"error": {"type": "not_found_error", "message": message}}), {}
+        form, line = found
+        body = json.loads(json.dumps(line["request"]))
+        content = self._reply if isinstance(self._reply, str) else self._reply(body)
+        with self._lock:
+            line["time"] = self._now()
+            if self.conversation is not None:
+                line["conversation"] = self.conversation
+            self._lines.append(line)
+            reply = Reply(len(self._lines), body, content, tokens)
+        if body.get("stream"):
+            return library.Response(200, text=form.stream(reply), headers={"content-type": "text/event-stream"}), line
+        return library.Response(200, json=form.whole(reply)), line
+
+    def _begin_reply(self, line: dict[str, Any]) -> None:
+        if line:
+            with self._lock:
+                line["first_byte"] = max(line["time"], self._now())
+
+    def _now(self) -> float:
+        # Looked up at each call, so that a frozen or moved `time.time` is seen.
+        return (self._clock or time.time)()
+
+
+def _http_libraries() -> list[ModuleType]:
+    libraries = [importlib.import_module(name) for name in _HTTP_LIBRARIES if importlib.util.find_spec(name)]
+    if not libraries:
+        raise ModuleNotFoundError("the recorder needs the `anthropic` or the `openai` package")
+    return libraries
+
+
+@contextlib.contextmanager
+def _placeholder_key(name: str) -> Iterator[None]:
+    """Give the SDKs a key to find, unless there is one, without undoing the test's own changes to the environment."""
+    if os.environ.get(name):
+        yield
+        return
+    os.environ[name] = "prefixlint-recorder"
+    try:
+        yield
+    finally:
+        os.environ.pop(name, None)
+
+
+def _explained(heading: str, shown: list[Outcome], outcomes: list[Outcome]) -> str:
+    totals = Totals()
+    for outcome in outcomes:
+        totals.add(outcome)
+    lines = [heading, "", text.heading("request")]
+    for outcome in shown[:_MISSES_SHOWN]:
+        lines += ["".join(text.row(outcome)), *text.details(outcome, "request")]
+    if len(shown) > _MISSES_SHOWN:
+        lines.append(f"... and {len(shown) - _MISSES_SHOWN} more")
+    return "\n".join([*lines, "", *text.summary(totals)])
