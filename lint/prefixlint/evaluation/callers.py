@@ -122,7 +122,9 @@ def _callee_in(call: ast.Call, name: str) -> ast.expr | None:
         return call.func
     if last_name(call) in _FORWARDS or last_name(call) in _MAPS:
         given = (*call.args[:2], *(keyword.value for keyword in call.keywords if keyword.arg == "target"))
-        return next((node for node in given if isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name), None)
+        return next(
+            (node for node in given if isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name), None
+        )
     return None
 
 

@@ -132,7 +132,9 @@ def _after_method(old: Value, call: ast.Call, at: At) -> Value:
         return old
     assert isinstance(call.func, ast.Attribute)
     is_super = last_name(call.func.value) == "super"
-    method = at.value(call.func) if is_super else at.frame.machine.attribute(old, call.func.attr, at.span(call), at.frame)
+    method = (
+        at.value(call.func) if is_super else at.frame.machine.attribute(old, call.func.attr, at.span(call), at.frame)
+    )
     bound = _target(method)
     if bound is None or not bound.scope.receiver or not isinstance(bound.receiver, Instance):
         return old

@@ -76,7 +76,9 @@ class Evaluator(Machine):
             return each(callee, lambda arm: CIRCULAR if is_nothing(arm) else self.call(arm, arguments))
         if isinstance(callee, Function | Namespace) and callee.call:
             found = callee.call(arguments)
-            return opaque(callee, "", arguments) if found is CIRCULAR and not _is_recursive(callee, arguments) else found
+            return (
+                opaque(callee, "", arguments) if found is CIRCULAR and not _is_recursive(callee, arguments) else found
+            )
         if isinstance(callee, Instance) and find_method(self, callee.cls, "__call__"):
             return self.call_method(callee, "__call__", arguments)
         if not isinstance(callee, External):
@@ -84,7 +86,11 @@ class Evaluator(Machine):
         if callee.name == "super" and arguments.caller:
             return objects.super_of(self, arguments.caller, arguments.time)
         first = arguments.get(0) if callee.name in ("dataclasses.asdict", "attrs.asdict", "vars", "dict") else None
-        return objects.as_fields(self, first) if isinstance(first, Instance) else call_external(self, callee.name, arguments)
+        return (
+            objects.as_fields(self, first)
+            if isinstance(first, Instance)
+            else call_external(self, callee.name, arguments)
+        )
 
     def call_method(self, receiver: Value, name: str, arguments: Arguments) -> Value:
         if isinstance(receiver, Choice):
@@ -103,7 +109,9 @@ class Evaluator(Machine):
         if may_be_the_projects(receiver) and (method := only_method_named(self, name)) and method.owner:
             assert isinstance(receiver, Unknown)
             instance = objects.open_instance(self, method.owner, receiver)
-            found = call_function(Bound(method, self.open_frame(method.owner.parent), instance, Certainty.LIKELY), arguments)
+            found = call_function(
+                Bound(method, self.open_frame(method.owner.parent), instance, Certainty.LIKELY), arguments
+            )
             if found is not CIRCULAR and not is_nothing(found):
                 return found
         return opaque(receiver, name, arguments)

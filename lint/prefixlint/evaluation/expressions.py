@@ -174,7 +174,9 @@ def _subscript(node: ast.Subscript, at: At) -> Value:
         return value
     if isinstance(value, External):
         value = at.frame.machine.attribute(value, "__getitem__", at.span(node))
-        return at.frame.machine.call(value, arguments_of(ast.copy_location(ast.Call(node.value, [index], []), node), at))
+        return at.frame.machine.call(
+            value, arguments_of(ast.copy_location(ast.Call(node.value, [index], []), node), at)
+        )
     if isinstance(value, Instance) and value.stand_in:
         value = value.stand_in
     found = each(part(value, at.value(index)), lambda arm: CIRCULAR if arm is ABSENT else arm)
@@ -186,7 +188,12 @@ def _slice(value: Value, start: Value | None, stop: Value | None, node: ast.Subs
     if isinstance(value, Varying):
         return sliced_clock(value, high) if start is None or low == 0 else value
     text = string(value)
-    if text is not None and isinstance(value, Const) and (start is None or low is not None) and (stop is None or high is not None):
+    if (
+        text is not None
+        and isinstance(value, Const)
+        and (start is None or low is not None)
+        and (stop is None or high is not None)
+    ):
         return Const(text[low:high], value.at)
     if isinstance(value, Text | Derived | Const) or (isinstance(value, Unknown) and value.hint == "str"):
         return Derived("slice", (value,))

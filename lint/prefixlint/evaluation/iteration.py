@@ -79,6 +79,8 @@ def inside(ancestors: Sequence[ast.AST], at: At) -> At:
                 item = any_member(items_visited(clause.iter, at))
                 at = bind_target(clause.target, item, at.span(node), at, is_any_pass=True)
         elif isinstance(node, ast.Lambda):
-            given = {arg.arg: Unknown("parameter", at.span(arg), arg.arg, owner=at.span(node)) for arg in node.args.args}
+            given = {
+                arg.arg: Unknown("parameter", at.span(arg), arg.arg, owner=at.span(node)) for arg in node.args.args
+            }
             at = at._replace(bindings={**at.bindings, **given})
     return at

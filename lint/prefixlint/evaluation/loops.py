@@ -155,7 +155,9 @@ class _Run:
             return cache(lambda name: either(arm(name) for arm in arms))
         if isinstance(source, Record) and source.type == "dict":
             return self.fold(iterated(source), state, is_exact)
-        return self.repeated(Repeat(EMPTY_LIST, source), state, lambda start: self.one(element_of(source), start, False))
+        return self.repeated(
+            Repeat(EMPTY_LIST, source), state, lambda start: self.one(element_of(source), start, False)
+        )
 
     @staticmethod
     def merged(test: Test | None, first: State, second: State) -> State:

@@ -72,7 +72,9 @@ def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
         if isinstance(node, ast.Call) and last_name(node) in _FIELD_MAKERS:
             options = {keyword.arg: keyword.value for keyword in node.keywords}
             if factory := options.get("default_factory") or options.get("factory"):
-                return machine.call(at.value(factory), Arguments(at=at.span(factory), text=at.snippet(factory), caller=frame))
+                return machine.call(
+                    at.value(factory), Arguments(at=at.span(factory), text=at.snippet(factory), caller=frame)
+                )
             default = options.get("default") or next(iter(node.args), None)
         value = at.value(default) if default else ABSENT
         if isinstance(value, Const) and value.value is ...:
@@ -98,7 +100,9 @@ def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
     def initial(name: str) -> Value:
         value = given[name].get() if name in given else ABSENT
         if value is not ABSENT:
-            return value.via(Step(arguments.spans.get(name, arguments.at), f"stored in `{cls.name}.{name}`", subject=name))
+            return value.via(
+                Step(arguments.spans.get(name, arguments.at), f"stored in `{cls.name}.{name}`", subject=name)
+            )
         if arguments.rest and constructor is None and name in declared_fields(machine, cls):
             return field(arguments.rest[0], name)
         return _class_attribute(machine, cls, name)
@@ -106,7 +110,9 @@ def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
     made = Instance(cls, cache(initial), arguments.at)
     for name in CONSTRUCTORS:
         if method := find_method(machine, cls, name):
-            made = _after(machine, made, method, arguments if name == "__init__" else Arguments(caller=arguments.caller))
+            made = _after(
+                machine, made, method, arguments if name == "__init__" else Arguments(caller=arguments.caller)
+            )
     return made
 
 
@@ -145,7 +151,9 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
             # Nothing is known of it, and as a part of this object it keeps that object's role.
             hint = next((arm.hint for arm in arms if isinstance(arm, Unknown) and arm.hint), "")
             own = field(stand_in, name)
-            return either([own.changed(hint=hint), *(arm for arm in arms if isinstance(arm, Const) and len(str(arm.value)) > 40)])
+            return either(
+                [own.changed(hint=hint), *(arm for arm in arms if isinstance(arm, Const) and len(str(arm.value)) > 40)]
+            )
         return value
 
     return Instance(cls, cache(stored), stand_in.at, stand_in, is_aged=True)
@@ -170,7 +178,9 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
             method = find_method(machine, cls, constructor)
             if method and reaches_writer(machine, cls, constructor, name):
                 value, before = _run_on(machine, method, current, name), current
-                current = before.changed(stored=lambda wanted, value=value, before=before: value if wanted == name else before.stored(wanted))
+                current = before.changed(
+                    stored=lambda wanted, value=value, before=before: value if wanted == name else before.stored(wanted)
+                )
         return current.stored(name)
 
     return aged(machine, blank.changed(stored=constructed))
@@ -211,7 +221,11 @@ def aged(machine: Machine, instance: Instance) -> Instance:
 
         others = [method for method in everyone if method.name not in CONSTRUCTORS]
         value = after_writers(first, slot, others, run, Pace.CONVERSATION)
-        return each(value, lambda arm: aged(machine, arm) if isinstance(arm, Instance) else arm) if _holds_object(value) else value
+        return (
+            each(value, lambda arm: aged(machine, arm) if isinstance(arm, Instance) else arm)
+            if _holds_object(value)
+            else value
+        )
 
     result = instance.changed(stored=stored, is_aged=True)
     return result
@@ -228,7 +242,11 @@ def _first_mention(cls: Class, name: str) -> Span:
         line = method.span.line + method.text.count("\n", 0, offset)
         column = offset - method.text.rfind("\n", 0, offset)
         return Span(module.path, line, column, line, column + len(f"self.{name}"))
-    return module.span(cls.attributes[name]) if name in cls.attributes else module.span(cls.node)._replace(end_column=len(name))
+    return (
+        module.span(cls.attributes[name])
+        if name in cls.attributes
+        else module.span(cls.node)._replace(end_column=len(name))
+    )
 
 
 def object_attribute(machine: Machine, instance: Instance, name: str, span: Span, caller: Frame | None) -> Value:
@@ -238,7 +256,10 @@ def object_attribute(machine: Machine, instance: Instance, name: str, span: Span
         for subclass in subclasses_mentioning(machine, instance.cls, name, r"(?:def |self\.| ){}(?:\(| = |: )"):
             if name in subclass.methods or name in subclass.attributes or name in own_writers(subclass):
                 found.append(_own_attribute(machine, open_instance(machine, subclass), name, span, caller))
-    value = either(each(arm, lambda inner: CIRCULAR if inner is ABSENT else inner) if ABSENT in alternatives(arm) else arm for arm in found)
+    value = either(
+        each(arm, lambda inner: CIRCULAR if inner is ABSENT else inner) if ABSENT in alternatives(arm) else arm
+        for arm in found
+    )
     if value is CIRCULAR:
         return field(instance.stand_in or Unknown("field", instance.at, instance.cls.name), name)
     return value
@@ -259,7 +280,9 @@ def _own_attribute(machine: Machine, instance: Instance, name: str, span: Span, 
 
 def _is_abstract(method: Scope) -> bool:
     assert not isinstance(method.node, ast.Module | ast.Lambda)
-    body = [node for node in method.node.body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))]
+    body = [
+        node for node in method.node.body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    ]
     return "abstractmethod" in method.decorators or not body or isinstance(body[0], ast.Raise)
 
 
@@ -269,14 +292,20 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
         return Unknown("name", scope.span, "super()")
     receiver = machine.variable(scope.receiver, frame.at(time))
     classes = lineage(machine, receiver.cls if isinstance(receiver, Instance) else scope.owner).classes
-    later = classes[classes.index(scope.owner) + 1 :] if scope.owner in classes else lineage(machine, scope.owner).classes[1:]
+    later = (
+        classes[classes.index(scope.owner) + 1 :]
+        if scope.owner in classes
+        else lineage(machine, scope.owner).classes[1:]
+    )
 
     def member(name: str) -> Value:
         method = next((base.methods[name] for base in later if name in base.methods), None)
         if method is None:
             return Unknown("name", scope.span, f"super().{name}", (name,), is_foreign=True)
         bound = _bound(machine, method, receiver)
-        return call_function(bound, Arguments(caller=frame)) if method.decorators & _PROPERTIES else function_value(bound)
+        return (
+            call_function(bound, Arguments(caller=frame)) if method.decorators & _PROPERTIES else function_value(bound)
+        )
 
     return Namespace(member)
 

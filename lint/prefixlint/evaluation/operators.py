@@ -132,7 +132,9 @@ def _equal(left: Value, right: Value) -> bool | None:
     if isinstance(left, External) and isinstance(right, External):
         return left.name == right.name
     for nothing, other in ((left, right), (right, left)):
-        is_built = isinstance(other, Text | Seq | Record | Function) or (isinstance(other, Instance) and not other.stand_in)
+        is_built = isinstance(other, Text | Seq | Record | Function) or (
+            isinstance(other, Instance) and not other.stand_in
+        )
         if is_nothing(nothing) and is_built:
             return False
     return None

@@ -94,5 +94,9 @@ def _named_types(node: ast.expr) -> list[ast.expr]:
             return [*_named_types(left), *_named_types(right)]
         case ast.Subscript(slice=inner) if last_name(node) in ("Optional", "Union", "Annotated", "Final", "ClassVar"):
             options = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            return [found for option in (options[:1] if last_name(node) == "Annotated" else options) for found in _named_types(option)]
+            return [
+                found
+                for option in (options[:1] if last_name(node) == "Annotated" else options)
+                for found in _named_types(option)
+            ]
     return [node]

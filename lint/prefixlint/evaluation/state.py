@@ -43,9 +43,14 @@ def after_writers(
         widened = widen(Repeat(EMPTY_LIST, slot, state=state), start, after.via(step))
         if isinstance(widened, Seq) and isinstance(grown, Seq) and isinstance(start, Seq):
             kept = len(start.items)
-            edited = (new if not same(new, old) and _has_edits(new) else old for new, old in zip(widened.items, grown.items[:kept], strict=False))
+            edited = (
+                new if not same(new, old) and _has_edits(new) else old
+                for new, old in zip(widened.items, grown.items[:kept], strict=False)
+            )
             grown = grown.changed(items=(*edited, *grown.items[kept:], *widened.items[kept:]))
-        elif isinstance(widened, Record) and isinstance(grown, Record) and one_object(widened, grown) and grown is start:
+        elif (
+            isinstance(widened, Record) and isinstance(grown, Record) and one_object(widened, grown) and grown is start
+        ):
             grown = widened
         elif isinstance(widened, Choice) and widened.selector is state:
             if not (isinstance(after, Seq) and not after.items):

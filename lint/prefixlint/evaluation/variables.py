@@ -122,6 +122,8 @@ def _assigned(frame: Frame, binding: Assigned) -> Value:
         return value
     if binding.frozen:
         return value.via(Step(at.span(binding.target), f"stored once in `{binding.name}`", cap=Pace.SLOW))
-    if frame.closure is None and not any(statement.loops for statement in frame.flow.statements_on(binding.target.lineno)):
+    if frame.closure is None and not any(
+        statement.loops for statement in frame.flow.statements_on(binding.target.lineno)
+    ):
         return value.via(Step(at.span(binding.target), f"stored in `{binding.name}` at import", cap=Pace.PROCESS))
     return value.via(Step(at.span(binding.target), f"stored in `{binding.name}`"))

@@ -14,7 +14,9 @@ from prefixlint.values.kinds import Instance
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
-_CHANGE = rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
+_CHANGE = (
+    rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
+)
 _SELF_CHANGE = re.compile(rf"self\.(\w+)(?:\.\w+(?=\s*[-+]?=[^=]))?{_CHANGE}|del self\.(\w+)")
 
 

@@ -73,7 +73,9 @@ class _Builder:
     def rebind(self, binding: Binding) -> None:
         self.flow.locals.add(binding.name)
         if self.aliases:
-            self.aliases = {name: place for name, place in self.aliases.items() if binding.name not in (name, place.name)}
+            self.aliases = {
+                name: place for name, place in self.aliases.items() if binding.name not in (name, place.name)
+            }
         self.bind(binding)
 
     def changed_since(self, mark: int) -> list[str]:
@@ -105,7 +107,9 @@ class _Builder:
             case ast.AugAssign():
                 self.change(place_of(node.target, now), lambda name, path: Changed(name, now, path, "augment", node))
             case ast.If():
-                return self.branch(Guard(node.test, now), lambda: self.block(node.body), lambda: self.block(node.orelse))
+                return self.branch(
+                    Guard(node.test, now), lambda: self.block(node.body), lambda: self.block(node.orelse)
+                )
             case ast.Return(value=value):
                 if value:
                     self.calls(value)
@@ -121,7 +125,9 @@ class _Builder:
             case ast.Break() | ast.Continue() if self.loops:
                 loop, outside = self.loops[-1]
                 loop.stops |= isinstance(node, ast.Break)
-                loop.exits.append(Exit("break" if isinstance(node, ast.Break) else "continue", self.guards[outside:], now))
+                loop.exits.append(
+                    Exit("break" if isinstance(node, ast.Break) else "continue", self.guards[outside:], now)
+                )
                 return False
             case ast.With() | ast.AsyncWith():
                 for item in node.items:
@@ -176,7 +182,9 @@ class _Builder:
                 receiver = receiver.func.value
                 place, how = place_of(receiver, now), "chain"
             if place and (method in MUTATORS or self.holds_data(place.name)):
-                self.change(place, lambda name, path: Changed(name, now, path, "chain" if how == "chain" else "method", call))
+                self.change(
+                    place, lambda name, path: Changed(name, now, path, "chain" if how == "chain" else "method", call)
+                )
         if method not in _READERS:
             for argument in (*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)):
                 self.passed(argument, call)

@@ -11,7 +11,13 @@ Entry = Mapping[str, Any]
 # A key's type; `list` is a list of strings, `dict` a list of tables, and a tuple gives the strings allowed.
 Schema = Mapping[str, type | tuple[str, ...]]
 
-_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list of strings", dict: "a list of tables"}
+_TYPE_NAMES = {
+    str: "a string",
+    bool: "true or false",
+    int: "a whole number",
+    list: "a list of strings",
+    dict: "a list of tables",
+}
 
 
 @functools.cache

@@ -64,8 +64,12 @@ _SCHEMA: Schema = {
 
 def _shape(entry: Entry, is_built_in: bool) -> Shape:
     if not entry.keys() & {"calls", "methods", "decorators"} or not entry.keys() & {"system", "tools", "messages"}:
-        raise UsageError("each of `requests` needs `calls`, `methods` or `decorators`, and `system`, `tools` or `messages`")
-    if any({"when", "kind"} - option.keys() for option in checked(entry.get("options", []), _OPTION, "requests.options")):
+        raise UsageError(
+            "each of `requests` needs `calls`, `methods` or `decorators`, and `system`, `tools` or `messages`"
+        )
+    if any(
+        {"when", "kind"} - option.keys() for option in checked(entry.get("options", []), _OPTION, "requests.options")
+    ):
         raise UsageError("each of `requests.options` needs `when` and `kind`")
     values: dict[str, Any] = {key.replace("-", "_"): tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
     return Shape(**values, is_built_in=is_built_in)

@@ -55,7 +55,10 @@ class Sources:
         )
         self.services = frozenset(table["calls"]["services"])
         self._retrievals = frozenset(table["calls"]["retrievals"])
-        self._identities = {*table["names"]["identities"], *(_snake(n) for entry in added for n in entry.get("names", ()))}
+        self._identities = {
+            *table["names"]["identities"],
+            *(_snake(n) for entry in added for n in entry.get("names", ())),
+        }
 
     def is_identity(self, *names: str) -> bool:
         """Say whether a chain of names, such as `request`, `user`, `email`, ends in an identity."""

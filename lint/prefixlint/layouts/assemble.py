@@ -22,7 +22,17 @@ from prefixlint.values.lists import EACH
 from prefixlint.values.truth import alternatives, string
 
 _TIERS = ("tools", "system", "messages")
-_LIST_WORDS = ("history", "messages", "conversation", "turns", "items", "contents", "transcript", "input_list", "context")
+_LIST_WORDS = (
+    "history",
+    "messages",
+    "conversation",
+    "turns",
+    "items",
+    "contents",
+    "transcript",
+    "input_list",
+    "context",
+)
 
 
 class Draft(NamedTuple):
@@ -32,9 +42,15 @@ class Draft(NamedTuple):
     is_batch: bool = False
 
 
-def assemble(draft: Draft, span: Span, context: Context, machine: Machine, tables: Tables, contents: Contents) -> Layout:
+def assemble(
+    draft: Draft, span: Span, context: Context, machine: Machine, tables: Tables, contents: Contents
+) -> Layout:
     shape, arguments = draft.shape, draft.arguments
-    names = [{string(arm) for arm in alternatives(value)} for path in shape.model if is_given(value := value_at(arguments, path))]
+    names = [
+        {string(arm) for arm in alternatives(value)}
+        for path in shape.model
+        if is_given(value := value_at(arguments, path))
+    ]
     model_ids = next((ids for ids in names if None not in ids), {tables.model})
     model_id = next(iter(model_ids)) if len(model_ids) == 1 else None
     families = {tables.models.provider_of(name) if name else None for name in model_ids}
@@ -51,17 +67,31 @@ def assemble(draft: Draft, span: Span, context: Context, machine: Machine, table
     messages = _first_given(arguments, shape.messages)
     if messages is not ABSENT:
         path = next(path for path in shape.messages if is_given(value_at(arguments, path)))
-        flattener.add_messages(messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic")
+        flattener.add_messages(
+            messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic"
+        )
     question = _first_given(arguments, shape.question)
     if question is not ABSENT:
         flattener.add_messages(Seq((Record({"role": Lazy(_USER), "content": Lazy(question)}, span),)), False)
     blocks = sorted(flattener.blocks, key=lambda block: _TIERS.index(block.tier))
     has_messages = any(block.tier == "messages" for block in blocks)
     if continues and not has_messages:
-        blocks.append(Block("messages", "", Unknown("field", span, "the conversation"), span, Around(), is_many=True, is_history=True))
+        blocks.append(
+            Block(
+                "messages",
+                "",
+                Unknown("field", span, "the conversation"),
+                span,
+                Around(),
+                is_many=True,
+                is_history=True,
+            )
+        )
     model = tables.models.find(model_id) if model_id else None
     if blocks and syntax != "gemini":
-        blocks[-1].markers += markers_on(arguments, "request", Around()) or markers_on(value_at(arguments, "extra_body"), "request", Around())
+        blocks[-1].markers += markers_on(arguments, "request", Around()) or markers_on(
+            value_at(arguments, "extra_body"), "request", Around()
+        )
         blocks[-1].markers += switched_on(arguments, shape.marks_messages, Around())
         is_explicit = string(value_at(arguments, "prompt_cache_options.mode")) == "explicit"
         if model and model.provider == "openai" and model.matching == "breakpoints" and not is_explicit:
@@ -76,8 +106,22 @@ def assemble(draft: Draft, span: Span, context: Context, machine: Machine, table
     is_one_shot = has_messages and not continues and not any(block.is_history for block in blocks)
     valid, misspelt = [m for m in markers if m.key in KEYS], [m for m in markers if m.key not in KEYS]
     return Layout(
-        span, shape, arguments, context, tables.sources, contents, provider, syntax, model_id, model, blocks, valid, misspelt,
-        is_partial, is_one_shot, draft.is_batch,
+        span,
+        shape,
+        arguments,
+        context,
+        tables.sources,
+        contents,
+        provider,
+        syntax,
+        model_id,
+        model,
+        blocks,
+        valid,
+        misspelt,
+        is_partial,
+        is_one_shot,
+        draft.is_batch,
     )
 
 

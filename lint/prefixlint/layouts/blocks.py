@@ -33,7 +33,9 @@ from prefixlint.values.kinds import (
 from prefixlint.values.truth import alternatives, is_nothing, string
 
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
-_ROLE_IN_CLASS = re.compile(r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Content|Part)\w*$")
+_ROLE_IN_CLASS = re.compile(
+    r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Content|Part)\w*$"
+)
 _CONTENT_KEYS = ("content", "parts", "blocks", "text", "output", 0)
 _TEXT_OPERATIONS = frozenset({"template", "join", "slice", "json", "sorted-json", "%"})
 
@@ -49,7 +51,9 @@ def role_of(message: Value) -> str:
         given = Const(match[1])
     else:
         given = field(message, "role") if isinstance(message, Record | Instance) else ABSENT
-    names = {arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)}
+    names = {
+        arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)
+    }
     roles = {_ROLES.get(name.lower(), name.lower()) for name in names}
     return roles.pop() if len(roles) == 1 else ""
 
@@ -60,7 +64,9 @@ def content_of(message: Value) -> Value:
     if not isinstance(message, Record | Instance):
         return message
     found = (part(message, Const(key)) for key in _CONTENT_KEYS)
-    return next((value for value in found if not is_nothing(value)), message if isinstance(message, Record) else EMPTY_TEXT)
+    return next(
+        (value for value in found if not is_nothing(value)), message if isinstance(message, Record) else EMPTY_TEXT
+    )
 
 
 def is_text(value: Value) -> bool:
@@ -109,14 +115,20 @@ class Flattener:
             yield from self.items(item.body, around._replace(views=(*around.views, item)))
         else:
             self.left -= 1
-            yield from ((arm, inner, False) for arm, inner in arms_of(item, around) if not is_nothing(arm) and self.left >= 0)
+            yield from (
+                (arm, inner, False) for arm, inner in arms_of(item, around) if not is_nothing(arm) and self.left >= 0
+            )
 
     def add_tools(self, value: Value) -> None:
         for item, around, is_many in self.items(value, Around()):
             self._add(Block("tools", "", item, place_of(item, self.span), around, item, is_many=is_many))
 
     def add_system(self, value: Value) -> None:
-        value = each(value, lambda arm: content_of(arm) if role_of(arm) == "system" else arm) if _has_parts(value) else value
+        value = (
+            each(value, lambda arm: content_of(arm) if role_of(arm) == "system" else arm)
+            if _has_parts(value)
+            else value
+        )
         self._add_content("system", "system", value, Around(), None)
 
     def add_messages(self, value: Value, lifts_system: bool) -> None:
@@ -136,13 +148,17 @@ class Flattener:
                     self.blocks[-1].markers += markers_on(message, "message", around)
             is_fixed = isinstance(message, Unknown) and message.kind == "fixed"
             for block in self.blocks[start:]:
-                block.is_history = tier == "messages" and ((is_many and not is_fixed) or any(map(self.is_turns, around.repeats)))
+                block.is_history = tier == "messages" and (
+                    (is_many and not is_fixed) or any(map(self.is_turns, around.repeats))
+                )
 
     def _add_content(self, tier: Tier, role: str, content: Value, around: Around, message: Value | None) -> None:
         span = place_of(message, self.span) if message else self.span
         if not _has_parts(content):
             if any(not is_nothing(arm) for arm in alternatives(content)):
-                self._add(Block(tier, role, content, span if message else place_of(content, span), around, None, message))
+                self._add(
+                    Block(tier, role, content, span if message else place_of(content, span), around, None, message)
+                )
             return
         for item, inner, is_many in self.items(content, around):
             holder = item if isinstance(item, Record | Instance) else None
@@ -158,8 +174,14 @@ class Flattener:
         block.edits = tuple([edit for edit in edits if id(edit.value) not in self.seen_edits])
         self.seen_edits.update(id(edit.value) for edit in edits)
         block.markers += [marker for edit in block.edits for marker in markers_stored(edit, block.around)]
-        is_point = type_name(holder or ABSENT).endswith("CachePoint") or (isinstance(holder, Record) and [*holder.fields] == ["cachePoint"])
-        covered = next((other for other in reversed(self.blocks) if other.around.meets(block.around)), None) if is_point else None
+        is_point = type_name(holder or ABSENT).endswith("CachePoint") or (
+            isinstance(holder, Record) and [*holder.fields] == ["cachePoint"]
+        )
+        covered = (
+            next((other for other in reversed(self.blocks) if other.around.meets(block.around)), None)
+            if is_point
+            else None
+        )
         if covered:
             covered.markers += block.markers
         else:

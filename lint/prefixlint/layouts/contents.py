@@ -95,7 +95,14 @@ class Contents:
         if isinstance(value, Record):
             keys = sum(len(str(key)) + 4 for key in value.fields)
             return total + Extent(0, keys, value.type == "dict", value.type != "dict")
-        if isinstance(value, Derived) and value.operation not in ("json", "sorted-json", "template", "+", "join", "slice"):
+        if isinstance(value, Derived) and value.operation not in (
+            "json",
+            "sorted-json",
+            "template",
+            "+",
+            "join",
+            "slice",
+        ):
             return Extent(0, 0, False, total.may_be_long and value.operation != "len")
         if isinstance(value, Repeat | View | Instance) or (isinstance(value, Derived) and value.operation == "slice"):
             is_cut = not isinstance(value, View) or value.cut is not None

@@ -18,7 +18,9 @@ from prefixlint.values.truth import constant
 
 _RETRY_WORDS = re.compile(r"(?i)attempt|retr[yi]|tries|backoff|fallback")
 _MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
-_STARTS_TASK = frozenset({"submit", "create_task", "ensure_future", "start_soon", "Thread", "run_in_executor", "to_thread"})
+_STARTS_TASK = frozenset(
+    {"submit", "create_task", "ensure_future", "start_soon", "Thread", "run_in_executor", "to_thread"}
+)
 _WARMS = re.compile(r"(?i)warm|prim(?:e|ing)")
 
 
@@ -63,8 +65,14 @@ class Context:
         found = []
         for depth, (spot, frame) in enumerate(self.levels):
             span = frame.module.span
-            found += [Turns(span(node), depth, None) for node in reversed(spot.ancestors) if isinstance(node, Comprehension)]
-            found += [Turns(span(loop.node), depth, loop) for loop in reversed(spot.statement.loops) if not _retries(loop, spot)]
+            found += [
+                Turns(span(node), depth, None) for node in reversed(spot.ancestors) if isinstance(node, Comprehension)
+            ]
+            found += [
+                Turns(span(loop.node), depth, loop)
+                for loop in reversed(spot.statement.loops)
+                if not _retries(loop, spot)
+            ]
         return found
 
     def is_turn_loop(self, span: Span | None) -> bool:
@@ -75,7 +83,9 @@ class Context:
         for place in places:
             for depth, level in enumerate(self.levels):
                 if level.spot.scope.span.contains(place) and (level.spot.scope.parent or _is_top_level(level, place)):
-                    return any(t.depth < depth or (t.depth == depth and not t.span.contains(place)) for t in self.loops[:1])
+                    return any(
+                        t.depth < depth or (t.depth == depth and not t.span.contains(place)) for t in self.loops[:1]
+                    )
         return False
 
     def runs(self, function: Span | None, name: str) -> bool:
@@ -83,7 +93,9 @@ class Context:
         for depth, level in enumerate(self.levels):
             scope, loop = level.spot.scope, next((t.span for t in self.loops if t.depth == depth), None)
             text = "\n".join(scope.module.lines[loop.line - 1 : loop.end_line]) if loop else scope.text
-            if scope.span == function or ((loop or scope.parent) and re.search(rf"(?<!def )\b{re.escape(name)}\(", text)):
+            if scope.span == function or (
+                (loop or scope.parent) and re.search(rf"(?<!def )\b{re.escape(name)}\(", text)
+            ):
                 return True
             if loop:
                 break
@@ -99,7 +111,12 @@ class Context:
         for statement in frame.flow.statements:
             call = getattr(statement.node, "value", None)
             call = call.value if isinstance(call, ast.Await) else call
-            if statement.block is loop.node.body and isinstance(call, ast.Call) and last_name(call) == "sleep" and call.args:
+            if (
+                statement.block is loop.node.body
+                and isinstance(call, ast.Call)
+                and last_name(call) == "sleep"
+                and call.args
+            ):
                 seconds = constant(frame.at(statement.time).value(call.args[0]))
                 if isinstance(seconds, int | float):
                     return seconds, frame.module.span(call)
@@ -109,7 +126,9 @@ class Context:
     def cold_fan_out(self) -> Level | None:
         """The call that starts many of these requests at once, if nothing is sent before it."""
         for depth, level in enumerate(self.levels):
-            if _fans_out(level, is_async=depth == 0 or isinstance(self.levels[depth - 1].spot.scope.node, ast.AsyncFunctionDef)):
+            if _fans_out(
+                level, is_async=depth == 0 or isinstance(self.levels[depth - 1].spot.scope.node, ast.AsyncFunctionDef)
+            ):
                 names = {inner.spot.scope.name for inner in self.levels[:depth]} | {last_name(self.levels[0].spot.node)}
                 return None if any(_calls_first(outer, names) for outer in self.levels[depth:]) else level
         return None
@@ -133,14 +152,22 @@ def _retries(loop: Loop, spot: Spot) -> bool:
 def _fans_out(level: Level, is_async: bool) -> bool:
     spot = level.spot
     calls = [node for node in (*spot.ancestors, spot.node) if isinstance(node, ast.Call)]
-    if any(last_name(call) in _MAPS and (isinstance(call.func, ast.Attribute) or last_name(call) != "map") for call in calls):
+    if any(
+        last_name(call) in _MAPS and (isinstance(call.func, ast.Attribute) or last_name(call) != "map")
+        for call in calls
+    ):
         return True
     if not spot.statement.loops and not any(isinstance(node, Comprehension) for node in spot.ancestors):
         return False
-    inner = spot.ancestors[max((i for i, node in enumerate(spot.ancestors) if isinstance(node, Comprehension)), default=0) :]
+    inner = spot.ancestors[
+        max((i for i, node in enumerate(spot.ancestors) if isinstance(node, Comprehension)), default=0) :
+    ]
     if any(isinstance(node, ast.Await) or getattr(node, "attr", "") == "result" for node in inner):
         return False
-    if any(isinstance(loop.node, ast.While | ast.AsyncFor) for loop in spot.statement.loops[-1:]) and inner is spot.ancestors:
+    if (
+        any(isinstance(loop.node, ast.While | ast.AsyncFor) for loop in spot.statement.loops[-1:])
+        and inner is spot.ancestors
+    ):
         return False  # such a loop serves requests as they come
     starts_task = any(last_name(call) in _STARTS_TASK for call in calls)
     return starts_task or (is_async and bool(re.search(r"\b(?:gather|as_completed)\(", spot.scope.text)))

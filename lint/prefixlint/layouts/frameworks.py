@@ -27,7 +27,9 @@ from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import string, truth
 
 
-def add_framework_parts(flattener: Flattener, shape: Shape, arguments: Record, machine: Machine, context: Context) -> None:
+def add_framework_parts(
+    flattener: Flattener, shape: Shape, arguments: Record, machine: Machine, context: Context
+) -> None:
     span = flattener.span
     for path in shape.tools:
         tools = _called(value_at(arguments, path), machine, span) if shape.agent else value_at(arguments, path)
@@ -48,7 +50,9 @@ def add_framework_parts(flattener: Flattener, shape: Shape, arguments: Record, m
         if not shape.agent and not shape.each_turn:
             flattener.add_system(value)
             continue
-        for item in value.items if isinstance(value, Seq) and any(isinstance(i, Function) for i in value.items) else (value,):
+        for item in (
+            value.items if isinstance(value, Seq) and any(isinstance(i, Function) for i in value.items) else (value,)
+        ):
             if isinstance(item, Function):
                 called = _called(item, machine, span)
                 late.append(called) if shape.callables_follow_marker else flattener.add_system(called)

@@ -90,7 +90,9 @@ class Layout:
             own = self.contents.extent(block.content)
             for repeat in block.around.repeats:
                 times = repeat.count or 1
-                own = Extent(own.least * times, own.most * times, own.is_whole and repeat.count is not None, own.may_be_long)
+                own = Extent(
+                    own.least * times, own.most * times, own.is_whole and repeat.count is not None, own.may_be_long
+                )
             total += own._replace(least=0) if block.around.branches or block.around.views else own
         return total
 
@@ -124,8 +126,13 @@ class Layout:
         """The lists, or loops, that the history comes from."""
         found: dict[Hashable, Value] = {}
         for block in self.history:
-            for origin in (block.content if block.is_many else None, *(repeat.over for repeat in block.around.repeats[:1])):
+            for origin in (
+                block.content if block.is_many else None,
+                *(repeat.over for repeat in block.around.repeats[:1]),
+            ):
                 if isinstance(origin, Unknown):
                     found[origin.identity] = origin
-            found.update({repeat.loop: repeat for repeat in block.around.repeats if self.context.is_turn_loop(repeat.loop)})
+            found.update(
+                {repeat.loop: repeat for repeat in block.around.repeats if self.context.is_turn_loop(repeat.loop)}
+            )
         return found

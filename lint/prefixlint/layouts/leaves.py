@@ -8,7 +8,20 @@ from typing import NamedTuple
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.kinds import Choice, Const, Cut, Derived, Position, Record, Repeat, Seq, Unknown, Value, Varying, View
+from prefixlint.values.kinds import (
+    Choice,
+    Const,
+    Cut,
+    Derived,
+    Position,
+    Record,
+    Repeat,
+    Seq,
+    Unknown,
+    Value,
+    Varying,
+    View,
+)
 from prefixlint.values.lists import EACH, Items, iterated, members
 from prefixlint.values.trail import Pace, Step, Trail
 
@@ -115,7 +128,9 @@ class Walk:
         fork, start = path.fork or choice, len(self.leaves)
         if isinstance(choice.selector, Varying) and choice.selector.kind == "state":
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
-            self._note(choice.selector, path._replace(trail=choice.trail + path.trail, fork=None if is_printed else fork))
+            self._note(
+                choice.selector, path._replace(trail=choice.trail + path.trail, fork=None if is_printed else fork)
+            )
             return
         if choice.is_carried:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])

@@ -31,7 +31,11 @@ def markers_on(holder: Value, level: Literal["block", "message", "request"], aro
     if isinstance(holder, Instance):
         keys = ["cache_control"] if "cache_control" in holder.cls.attributes else []
     else:
-        keys = [k for k in holder.fields if isinstance(k, str) and MARKER_WORD.match(k)] if isinstance(holder, Record) else []
+        keys = (
+            [k for k in holder.fields if isinstance(k, str) and MARKER_WORD.match(k)]
+            if isinstance(holder, Record)
+            else []
+        )
     found = []
     for key in keys:
         assert isinstance(holder, Record | Instance)
@@ -41,7 +45,12 @@ def markers_on(holder: Value, level: Literal["block", "message", "request"], aro
 
 
 def _markers(
-    level: Literal["block", "message", "request", "edit"], key: str, value: Value, span: Span, around: Around, holder: Value | None
+    level: Literal["block", "message", "request", "edit"],
+    key: str,
+    value: Value,
+    span: Span,
+    around: Around,
+    holder: Value | None,
 ) -> Iterator[Marker]:
     for arm, inner in arms_of(value, around):
         if arm is ABSENT or (isinstance(arm, Const) and not arm.value):
@@ -51,7 +60,9 @@ def _markers(
             continue
         for ttl, innermost in arms_of(field(arm, "ttl"), inner):
             is_default = ttl is ABSENT or (isinstance(ttl, Const) and ttl.value is None)
-            yield Marker(level, key, arm, span, innermost, holder, ttl=_DEFAULT_TTL.get(key) if is_default else string(ttl))
+            yield Marker(
+                level, key, arm, span, innermost, holder, ttl=_DEFAULT_TTL.get(key) if is_default else string(ttl)
+            )
 
 
 def markers_stored(edit: Edit, around: Around) -> list[Marker]:

@@ -38,7 +38,9 @@ class Prefix:
         """Everything that varies, inside the prefix or not."""
         layout = self.layout
         leaves: list[tuple[Block, Leaf]] = [*layout.deciders("tools"), *layout.deciders("system")]
-        leaves += [(block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
+        leaves += [
+            (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
+        ]
         return [(block, found) for block, leaf in leaves if (found := self.roles.influence(leaf))]
 
     @cached_property
@@ -55,7 +57,9 @@ class Prefix:
     def _breakpoints(self) -> list[Marker]:
         """A one-shot request's implicit marker is never read, so it does not lengthen a prefix that is marked."""
         layout = self.layout
-        return [m for m in layout.markers if m.level != "implicit" or not (layout.is_one_shot and layout.explicit_markers)]
+        return [
+            m for m in layout.markers if m.level != "implicit" or not (layout.is_one_shot and layout.explicit_markers)
+        ]
 
     def _exposure(self, block: Block, influence: Influence) -> Exposure | None:
         layout = self.layout
@@ -72,14 +76,20 @@ class Prefix:
         marker = next(iter(behind), None)
         is_too_short = self._is_too_short(marker)
         severity: Severity = "warning"
-        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or self._spares_the_start(block, influence):
+        if (
+            influence.pace <= Pace.SLOW
+            or influence.certainty is Certainty.DOUBTFUL
+            or self._spares_the_start(block, influence)
+        ):
             severity = "hint"
         elif is_too_short:
             severity = "warning" if influence.kind in ("clock", "random") and not influence.leaf.fork else "hint"
         elif influence.kind in REQUEST_DATA and layout.is_one_shot and not marker and not self._has_much_to_share():
             severity = "hint"
         elif influence.pace is Pace.REQUEST and influence.certainty is Certainty.SURE:
-            is_visible = any(m.level != "implicit" and m.is_sure and m.around.follows_from(block.around) for m in behind)
+            is_visible = any(
+                m.level != "implicit" and m.is_sure and m.around.follows_from(block.around) for m in behind
+            )
             severity = "error" if is_visible else "warning"
         return Exposure(influence, block, severity, marker, is_too_short)
 
@@ -90,7 +100,9 @@ class Prefix:
             return False
         extent = layout.contents.extent(block.content)
         is_followed = any(other.around.meets(block.around) for other in layout.blocks[block.index + 1 :])
-        has_file = any(isinstance(leaf.value, Unknown) and leaf.value.kind == "fixed" for leaf in layout.walk(block).leaves)
+        has_file = any(
+            isinstance(leaf.value, Unknown) and leaf.value.kind == "fixed" for leaf in layout.walk(block).leaves
+        )
         is_stable = extent.least >= _A_PAGE or has_file
         if not is_followed and any(b is block and found.kind in REQUEST_DATA for b, found in self.influences):
             return False
@@ -100,9 +112,16 @@ class Prefix:
         history = [other for other in self.layout.history if other.around.meets(block.around)]
         is_ahead = bool(history) and history[0].index > block.index
         if influence.kind in ("order", "json"):
-            return is_ahead and not self.layout.context.is_turn_loop(next((r.loop for r in history[0].around.repeats), None))
+            return is_ahead and not self.layout.context.is_turn_loop(
+                next((r.loop for r in history[0].around.repeats), None)
+            )
         # Only a history that is kept apart is sent again behind a message that was made anew.
-        return is_ahead and influence.pace is Pace.REQUEST and not history[0].around.repeats[:1] and influence.kind != "question"
+        return (
+            is_ahead
+            and influence.pace is Pace.REQUEST
+            and not history[0].around.repeats[:1]
+            and influence.kind != "question"
+        )
 
     def _is_covered(self, block: Block, influence: Influence, markers: list[Marker]) -> bool:
         """A value that lasts a whole conversation may follow a breakpoint that ends the shared part."""
@@ -118,8 +137,18 @@ class Prefix:
     def _spares_the_start(self, block: Block, influence: Influence) -> bool:
         """Where tokens are matched, a value at the very end of a one-shot call's system text costs nothing."""
         layout = self.layout
-        may_match_tokens = layout.model.matching == "tokens" if layout.model else layout.syntax in ("openai", "gemini") or layout.provider == "gemini"
-        if not may_match_tokens or not layout.is_one_shot or block.tier != "system" or layout.markers or layout.provider == "anthropic":
+        may_match_tokens = (
+            layout.model.matching == "tokens"
+            if layout.model
+            else layout.syntax in ("openai", "gemini") or layout.provider == "gemini"
+        )
+        if (
+            not may_match_tokens
+            or not layout.is_one_shot
+            or block.tier != "system"
+            or layout.markers
+            or layout.provider == "anthropic"
+        ):
             return False
         later = sum(layout.walk(other).offset for other in layout.tier("system") if other.index >= block.index)
         before = influence.leaf.offset + sum(layout.walk(other).offset for other in layout.blocks[: block.index])
@@ -136,7 +165,9 @@ class Prefix:
         blocks = self._shared(marker)
         varying = {found.leaf.value.original for _, found in self.influences}
         for block in blocks:
-            unknowns = [leaf.value for leaf in layout.walk(block).leaves if isinstance(leaf.value, Unknown) and not leaf.fork]
+            unknowns = [
+                leaf.value for leaf in layout.walk(block).leaves if isinstance(leaf.value, Unknown) and not leaf.fork
+            ]
             has_objects = layout.contents.extent(block.content).may_be_long and not unknowns
             if has_objects or block.is_many or any(v.original not in varying and _may_be_long(v) for v in unknowns):
                 return False

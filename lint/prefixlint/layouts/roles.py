@@ -14,7 +14,9 @@ from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Certainty, Pace, Trail
 from prefixlint.values.truth import alternatives
 
-Kind = Literal["clock", "random", "order", "json", "identity", "question", "lookup", "history", "counter", "state", "argument"]
+Kind = Literal[
+    "clock", "random", "order", "json", "identity", "question", "lookup", "history", "counter", "state", "argument"
+]
 REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "counter", "state"})
 
 _OPEN = ("parameter", "argument")
@@ -44,15 +46,21 @@ class Roles:
     def questions(self) -> dict[Hashable, Unknown]:
         """The open values in the last user turn."""
         turns = [block for block in self.layout.newest if block.role in ("user", "")]
-        last = [block for block in turns if block.message is turns[-1].message or not block.around.meets(turns[-1].around)]
+        last = [
+            block for block in turns if block.message is turns[-1].message or not block.around.meets(turns[-1].around)
+        ]
         if marked := [block.index for block in last[:-1] if any(not marker.is_automatic for marker in block.markers)]:
             # What a breakpoint covers in the middle of a turn is meant to be shared.
             last = [block for block in last if block.index > marked[-1]]
         values = (leaf.value for block in last for leaf in self.layout.walk(block).leaves)
-        return {v.identity: v for v in values if isinstance(v, Unknown) and v.kind in (*_OPEN, "call") and self._may_ask(v)}
+        return {
+            v.identity: v for v in values if isinstance(v, Unknown) and v.kind in (*_OPEN, "call") and self._may_ask(v)
+        }
 
     def _may_ask(self, value: Unknown) -> bool:
-        return value.hint not in ("int", "float", "bool") and not self.context.is_made_before_loop([value.at] * (EACH not in value.path and value.kind != "call"))
+        return value.hint not in ("int", "float", "bool") and not self.context.is_made_before_loop(
+            [value.at] * (EACH not in value.path and value.kind != "call")
+        )
 
     @cached_property
     def _per_call_functions(self) -> set[Span]:
@@ -60,7 +68,9 @@ class Roles:
         found = [*self.questions.values(), *self.layout.history_origins.values()]
         found += [inner for value in self.questions.values() for inner in self._behind(value)]
         found += [leaf.value for block in self.layout.newest[-1:] for leaf in self.layout.walk(block).leaves]
-        return {value.owner for value in found if isinstance(value, Unknown) and value.kind == "parameter" and value.owner}
+        return {
+            value.owner for value in found if isinstance(value, Unknown) and value.kind == "parameter" and value.owner
+        }
 
     def influence(self, leaf: Leaf) -> Influence | None:
         found = self._classify(leaf)
@@ -82,14 +92,20 @@ class Roles:
             return self._unknown(value, leaf)
         if isinstance(value, Position):
             is_counter = context.is_turn_loop(value.loop)
-            return Influence("counter", Pace.REQUEST, Certainty.SURE, value.at, value.text, leaf) if is_counter else None
+            return (
+                Influence("counter", Pace.REQUEST, Certainty.SURE, value.at, value.text, leaf) if is_counter else None
+            )
         loop = value.loop if isinstance(value, Repeat) else getattr(value, "at", None)
         if not loop or not context.is_turn_loop(loop) or (isinstance(value, Choice) and _is_fallback(value)):
             return None
         first = value.body if isinstance(value, Repeat) else value.arms[0]  # type: ignore[attr-defined]
         places = (step.span for inner in (first, *getattr(first, "items", ())) for step in inner.trail)
         span = next((place for place in places if loop.contains(place)), getattr(first, "at", loop))
-        span = span if loop.contains(span) and span != loop else loop._replace(end_line=loop.line, end_column=loop.column + 3)
+        span = (
+            span
+            if loop.contains(span) and span != loop
+            else loop._replace(end_line=loop.line, end_column=loop.column + 3)
+        )
         return Influence("state", Pace.REQUEST, Certainty.LIKELY, span, "", leaf)
 
     def _varying(self, value: Varying, leaf: Leaf) -> Influence | None:
@@ -98,7 +114,9 @@ class Roles:
             if not self.context.runs(value.writer, value.writer_name):
                 return None
             is_direct = any(level.spot.scope.span == value.writer for level in self.context.levels)
-            certainty = Certainty.DOUBTFUL if value.form != "accumulated" else Certainty.SURE if is_direct else Certainty.LIKELY
+            certainty = (
+                Certainty.DOUBTFUL if value.form != "accumulated" else Certainty.SURE if is_direct else Certainty.LIKELY
+            )
         elif value.kind == "json" and not (value.subject and self._has_open_order(value.subject)):
             return None
         elif value.kind == "identity":
@@ -109,16 +127,24 @@ class Roles:
     def _has_open_order(self, subject: Value) -> bool:
         for leaf in Walk(self.layout.contents, follows_tests=False).over(subject).leaves:
             value = leaf.value
-            if not isinstance(value, Unknown) or any(step.kind == "text" for step in leaf.trail) or leaf.operations - {"item"}:
+            if (
+                not isinstance(value, Unknown)
+                or any(step.kind == "text" for step in leaf.trail)
+                or leaf.operations - {"item"}
+            ):
                 continue
-            is_whole = value.original is subject.original or any(value.original is arm.original for arm in alternatives(subject))
+            is_whole = value.original is subject.original or any(
+                value.original is arm.original for arm in alternatives(subject)
+            )
             if value.hint.startswith("dict") or (is_whole and value.hint in ("", "list[")):
                 if value.callee in self.layout.sources.services or (self._is_per_call(value) and self.context.is_final):
                     return True
         return False
 
     def _is_per_call(self, value: Unknown) -> bool:
-        return value.kind == "parameter" and value.owner in self._per_call_functions and not self._history_path(value)[0]
+        return (
+            value.kind == "parameter" and value.owner in self._per_call_functions and not self._history_path(value)[0]
+        )
 
     def _history_path(self, value: Unknown) -> tuple[bool, tuple[Hashable, ...]]:
         for origin in self.layout.history_origins:
@@ -139,7 +165,11 @@ class Roles:
             if path and isinstance(path[0], int) and path[0] < 0:
                 return found("question", Pace.REQUEST, Certainty.SURE)
             is_read_whole = not path and leaf.operations & {"len", "json", "sorted-json", "join"}
-            return found("history", Pace.REQUEST, Certainty.SURE) if is_read_whole and not (leaf.cut and leaf.cut.keeps == "oldest") else None
+            return (
+                found("history", Pace.REQUEST, Certainty.SURE)
+                if is_read_whole and not (leaf.cut and leaf.cut.keeps == "oldest")
+                else None
+            )
         if self._is_identity(value, leaf):
             return found("identity", Pace.CONVERSATION, Certainty.LIKELY)
         if value.identity in self.questions:
@@ -153,11 +183,17 @@ class Roles:
     def _is_identity(self, value: Unknown, leaf: Leaf) -> bool:
         if "is" in leaf.operations or (leaf.fork and not leaf.operations - {"and", "not"}):
             return False  # only asks whether there is one
-        names = [name for name in (*value.text.split(".")[-2:] * (value.kind != "call"), *value.path) if isinstance(name, str)]
+        names = [
+            name
+            for name in (*value.text.split(".")[-2:] * (value.kind != "call"), *value.path)
+            if isinstance(name, str)
+        ]
         is_identity = self.layout.sources.is_identity
         if EACH in value.path:
             return False  # one of many records, not the one who is asking
-        return bool(names and is_identity(*names)) or any(is_identity(step.subject) for step in value.trail[:2] if step.subject)
+        return bool(names and is_identity(*names)) or any(
+            is_identity(step.subject) for step in value.trail[:2] if step.subject
+        )
 
     def _behind(self, value: Unknown) -> list[Value]:
         return [leaf.value for leaf in self._inputs(value)]
@@ -183,10 +219,22 @@ class Roles:
                 verdicts.append(("counter", Pace.REQUEST, Certainty.LIKELY))
             if not isinstance(inner, Unknown):
                 continue
-            key = self._unknown(inner, given._replace(fork=leaf.fork, operations=given.operations | {"call"}), depth + 1)
+            key = self._unknown(
+                inner, given._replace(fork=leaf.fork, operations=given.operations | {"call"}), depth + 1
+            )
             if key and key.kind in ("question", "lookup"):
-                verdicts.append(("lookup", Pace.REQUEST, max(key.certainty, Certainty.LIKELY) if retrieves else min(key.certainty, Certainty.LIKELY)))
-            elif retrieves and inner is not value.receiver and (inner.kind == "parameter" or self._history_path(inner)[0]):
+                verdicts.append(
+                    (
+                        "lookup",
+                        Pace.REQUEST,
+                        max(key.certainty, Certainty.LIKELY) if retrieves else min(key.certainty, Certainty.LIKELY),
+                    )
+                )
+            elif (
+                retrieves
+                and inner is not value.receiver
+                and (inner.kind == "parameter" or self._history_path(inner)[0])
+            ):
                 is_query = self._is_query(value, inner) and not self.layout.is_one_shot
                 verdicts.append(("lookup", Pace.REQUEST, Certainty.LIKELY if is_query else Certainty.DOUBTFUL))
             elif key and leaf.fork:

@@ -32,7 +32,9 @@ _MESSAGES = Shape("a list of messages", messages=("messages",), partial=True)
 _SYSTEM = Shape("a system prompt", system=("system",), partial=True)
 _TOOL = Shape("a tool schema", tools=("tools",), partial=True)
 MARKED = Shape("a marker", messages=("messages",), partial=True)
-_TEMPLATE = Shape("LangChain template", syntax="langchain", messages=("messages",), model=("model.model", "model.0"), partial=True)
+_TEMPLATE = Shape(
+    "LangChain template", syntax="langchain", messages=("messages",), model=("model.model", "model.0"), partial=True
+)
 _WRAPPER = Shape(
     "a call that takes a prompt",
     system=(*_SYSTEM_NAMES, "system"),
@@ -67,7 +69,13 @@ def shape_sites(spot: Spot, has_templates: bool) -> Iterator[Site]:
     assert isinstance(node, Located)
     for read in _readers(spot, has_templates):
         span = module.span(node)
-        yield Site(spot, span._replace(end_line=span.line, end_column=len(module.lines[span.line - 1]) + 1) if hasattr(node, "body") else span, read)
+        yield Site(
+            spot,
+            span._replace(end_line=span.line, end_column=len(module.lines[span.line - 1]) + 1)
+            if hasattr(node, "body")
+            else span,
+            read,
+        )
 
 
 Reader = Callable[[At], Draft | None]
@@ -79,7 +87,9 @@ def _draft(shape: Shape, key: str, value: Value, at: At, node: Located) -> Draft
 
 def _entries(node: ast.AST) -> dict[object, ast.expr]:
     if isinstance(node, ast.Dict):
-        return {key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)}
+        return {
+            key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)
+        }
     return {keyword.arg: keyword.value for keyword in node.keywords} if isinstance(node, ast.Call) else {}
 
 
@@ -96,13 +106,23 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
         yield lambda at: _messages_around(spot, node, at)
     elif is_mapping and _is_body(entries):
         if not _is_sent_here(spot):
-            yield lambda at: Draft(_BODY, as_record(_once_built(spot, node, at), at.span(node)), is_batch=is_batched(spot))
-    elif "name" in entries and entries.keys() & {"input_schema", "parameters"} and (is_mapping or "description" in entries):
+            yield lambda at: Draft(
+                _BODY, as_record(_once_built(spot, node, at), at.span(node)), is_batch=is_batched(spot)
+            )
+    elif (
+        "name" in entries
+        and entries.keys() & {"input_schema", "parameters"}
+        and (is_mapping or "description" in entries)
+    ):
         if "description" in entries or "input_schema" in entries:
             yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
     elif isinstance(node, ast.Call) and _takes_a_prompt(node, entries):
         yield lambda at: _wrapper(node, at)
-    elif isinstance(node, ast.Call) and has_templates and last_name(node) in (*TEMPLATE_USES, "from_messages", "ChatPromptTemplate"):
+    elif (
+        isinstance(node, ast.Call)
+        and has_templates
+        and last_name(node) in (*TEMPLATE_USES, "from_messages", "ChatPromptTemplate")
+    ):
         yield lambda at: _template(node, at)
     if is_mapping and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries):
         yield lambda at: _marked(spot, node, at)
@@ -113,7 +133,11 @@ def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
     if isinstance(node, ast.Tuple):
         return isinstance(role, ast.Constant) and role.value == "system" and not isinstance(node.elts[1], ast.Constant)
     if role is not None:
-        name = role.value if isinstance(role, ast.Constant) else last_name(getattr(role, "value", role) if last_name(role) == "value" else role)
+        name = (
+            role.value
+            if isinstance(role, ast.Constant)
+            else last_name(getattr(role, "value", role) if last_name(role) == "value" else role)
+        )
         return name in ("system", "developer", "SYSTEM")
     return isinstance(node, ast.Call) and bool(re.fullmatch(r"System(?:Chat|Prompt)?(?:Message|Part)", last_name(node)))
 
@@ -158,14 +182,20 @@ def _stored_in(spot: Spot) -> ast.expr | None:
 
 def _is_sent_here(spot: Spot) -> bool:
     target = _stored_in(spot)
-    return isinstance(target, ast.Name) and bool(re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", spot.scope.text))
+    return isinstance(target, ast.Name) and bool(
+        re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", spot.scope.text)
+    )
 
 
 def _at_last(target: ast.expr, at: At) -> Value:
     """Return a variable or an attribute once the function has finished building it."""
     flow = at.frame.flow
     place = place_of(target, at.time)
-    later = [b.time for b in flow.bindings.get(place.name if place else "", ()) if b.time > at.time and isinstance(b, Assigned)]
+    later = [
+        b.time
+        for b in flow.bindings.get(place.name if place else "", ())
+        if b.time > at.time and isinstance(b, Assigned)
+    ]
     if isinstance(target, ast.Name) and not later:
         return final_value(at.frame, target.id)
     return at._replace(time=min(later, default=max(flow.end, at.time + 1))).value(target)
@@ -183,7 +213,9 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
     while path and isinstance(outer := path[-1], ast.List | ast.BinOp | ast.Starred | ast.IfExp):
         whole = outer
         path.pop()
-    if isinstance(node, ast.Tuple) and (whole is node or last_name(path[-1]) in ("from_messages", "ChatPromptTemplate")):
+    if isinstance(node, ast.Tuple) and (
+        whole is node or last_name(path[-1]) in ("from_messages", "ChatPromptTemplate")
+    ):
         return None
     target, statement = _stored_in(spot), spot.statement.node
     is_added = isinstance(statement, ast.Expr | ast.AugAssign) and len(path) <= 2
@@ -200,7 +232,9 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
     alone = at.value(node)
     if not _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name + (at.snippet(target) if target else "")):
         alone = alone.via(Step(at.span(node), "", "quiet", certainty=Certainty.DOUBTFUL))
-    return _draft(_MESSAGES, "messages", Seq((alone, *items_of(Unknown("field", at.span(node), "the conversation")))), at, node)
+    return _draft(
+        _MESSAGES, "messages", Seq((alone, *items_of(Unknown("field", at.span(node), "the conversation")))), at, node
+    )
 
 
 def _first_use(spot: Spot, name: str, at: At) -> tuple[Spot, ast.expr] | None:
@@ -246,10 +280,17 @@ def _stored_text(spot: Spot, target: ast.expr, value: ast.expr, at: At) -> Value
 
 def _marked(spot: Spot, holder: ast.expr | None, at: At) -> Draft | None:
     """Lay out a marked block, and the lists that the function leaves it in."""
-    if any(isinstance(node, ast.Dict) and _entries(node).keys() & {"providerOptions", "anthropic", "headers"} for node in spot.ancestors):
+    if any(
+        isinstance(node, ast.Dict) and _entries(node).keys() & {"providerOptions", "anthropic", "headers"}
+        for node in spot.ancestors
+    ):
         return None
     frame = at.frame
-    lists = [final_value(frame, name) for name in frame.scope.parameters if len(frame.flow.bindings[name]) > 1 and name != frame.scope.receiver]
+    lists = [
+        final_value(frame, name)
+        for name in frame.scope.parameters
+        if len(frame.flow.bindings[name]) > 1 and name != frame.scope.receiver
+    ]
     lists += [result_of(frame)] if frame.scope.parent else []
     alone = Seq((Record({"content": Lazy(Seq((at.value(holder),)))}, at.span(holder)),)) if holder else Seq(())
     arms = (alone, *(value for value in lists if any(isinstance(arm, Seq | Unknown) for arm in alternatives(value))))

@@ -44,7 +44,10 @@ def is_mentioned(shape: Shape, has_word: Callable[[str], bool], has_text: Callab
         return False
     if shape.body and shape.also_needs and not any(map(has_word, ("messages", "contents", "instructions"))):
         return False
-    if any(has_text(last_word(call)) and (not shape.is_built_in or has_text(re.split(r"[.*]", call)[0])) for call in shape.calls):
+    if any(
+        has_text(last_word(call)) and (not shape.is_built_in or has_text(re.split(r"[.*]", call)[0]))
+        for call in shape.calls
+    ):
         return True
     if shape.receivers and not any(has_text(re.split(r"[.*]", name)[0]) for name in shape.receivers):
         return False
@@ -54,7 +57,11 @@ def is_mentioned(shape: Shape, has_word: Callable[[str], bool], has_text: Callab
 def words_for(shapes: Sequence[Shape], module: Module) -> set[str]:
     """Return the words that a request's own line holds, under any name that the file imports them as."""
     words = {last_word(name) for shape in shapes for name in (*shape.calls, *shape.methods, *shape.decorators)}
-    return words | {alias for word, alias in re.findall(r"(\w+) as (\w+)", module.text) if word in words} if " as " in module.text else words
+    return (
+        words | {alias for word, alias in re.findall(r"(\w+) as (\w+)", module.text) if word in words}
+        if " as " in module.text
+        else words
+    )
 
 
 def _dotted(node: ast.expr) -> str:
@@ -108,9 +115,15 @@ def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Sh
             if not any(matches(name, shape.calls) for arm in alternatives(at.value(callee)) for name in _names_of(arm)):
                 continue
         record = from_arguments(arguments_of(call, at))
-        extra: dict[Hashable, Lazy] = {"self": receiver, "method": Lazy(External(path)), "client": Lazy(lambda: at.value(_root(callee)))}
+        extra: dict[Hashable, Lazy] = {
+            "self": receiver,
+            "method": Lazy(External(path)),
+            "client": Lazy(lambda: at.value(_root(callee))),
+        }
         record = _with_body(record.changed(fields={**extra, **record.fields}), shape)
-        is_open = record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
+        is_open = (
+            record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
+        )
         if all(not needs or any(key in record.fields for key in needs) for needs in (shape.needs, shape.also_needs)):
             return Draft(shape, record, is_batch=is_batched(spot))
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
@@ -138,7 +151,9 @@ def _with_body(arguments: Record, shape: Shape) -> Record:
             body = arguments.fields[key].get()
             if isinstance(body, Derived) and body.operation in ("json", "sorted-json"):
                 body = body.inputs[0].via(*body.trail)
-            outer = {name: lazy for name, lazy in arguments.fields.items() if name not in ("stream", "data", "content", 0)}
+            outer = {
+                name: lazy for name, lazy in arguments.fields.items() if name not in ("stream", "data", "content", 0)
+            }
             return updated(arguments.changed(fields=outer), as_record(body, arguments.at))
     return arguments
 

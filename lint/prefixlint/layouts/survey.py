@@ -28,7 +28,6 @@ from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.truth import outcome
 
 
-
 class Survey:
     def __init__(self, project: Project, tables: Tables) -> None:
         self.project = project
@@ -54,7 +53,9 @@ class Survey:
         calls = "|".join(sorted(map(re.escape, words | set(TEMPLATE_USES if has_templates else ()))))
         pattern = re.compile(rf"{PATTERN}|(?:{calls})\b" if calls else PATTERN)
         for spot in spots_matching(module, pattern):
-            if isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef) and MAKES_SYSTEM_TEXT.search(spot.node.name):
+            if isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef) and MAKES_SYSTEM_TEXT.search(
+                spot.node.name
+            ):
                 yield from ([site] for inner in _returns(spot) for site in shape_sites(inner, False))
             shaped = list(shape_sites(spot, has_templates))
             if sites := [*(table_sites(spot, shapes, words) if words else ()), *shaped[:1]]:
@@ -72,9 +73,19 @@ class Survey:
             layout = assemble(draft, site.span, Context(levels), self.machine, self.tables, self.contents)
             layout.siblings = lambda layout=layout: self._siblings(layout)  # type: ignore[misc]
             scope = levels[-1].spot.scope
-            callers = callers_of(self.machine, scope) if follows_callers and scope.parent and _needs_callers(layout) else []
-            callers = [caller for caller in callers if all(caller.spot.scope is not level.spot.scope for level in levels)]
-            depth = 1 if draft.shape is MARKED else LIMITS.partial_caller_depth if layout.is_partial else LIMITS.caller_depth
+            callers = (
+                callers_of(self.machine, scope) if follows_callers and scope.parent and _needs_callers(layout) else []
+            )
+            callers = [
+                caller for caller in callers if all(caller.spot.scope is not level.spot.scope for level in levels)
+            ]
+            depth = (
+                1
+                if draft.shape is MARKED
+                else LIMITS.partial_caller_depth
+                if layout.is_partial
+                else LIMITS.caller_depth
+            )
             room = LIMITS.contexts - len(chains) if len(chain) < depth else 0
             chains += [(*chain, caller) for caller in callers[:room]]
             layout.context.is_final = not callers
@@ -87,7 +98,11 @@ class Survey:
         spots = [spot, *(caller.spot for caller in chain)]
         root = spots[-1].scope
         machine = self.machine
-        frame = Frame(machine, root, {}, machine.open_frame(root.parent), "root") if root.parent else machine.open_frame(root)
+        frame = (
+            Frame(machine, root, {}, machine.open_frame(root.parent), "root")
+            if root.parent
+            else machine.open_frame(root)
+        )
         levels = [Level(spots[-1], frame)]
         for caller, inner in zip(reversed(chain), reversed(spots[:-1]), strict=True):
             bound = resolve(caller, inner.scope, frame)
@@ -97,7 +112,9 @@ class Survey:
                 bound = bound._replace(receiver=aged(machine, bound.receiver))
             frame = Frame(machine, inner.scope, bind(bound, arguments_at(caller, frame)), bound.closure, "bound", frame)
             levels.insert(0, Level(inner, frame))
-        is_dead = chain and any(outcome(all_hold(level.frame, level.spot.statement.guards)) is False for level in levels)
+        is_dead = chain and any(
+            outcome(all_hold(level.frame, level.spot.statement.guards)) is False for level in levels
+        )
         return None if is_dead else tuple(levels)
 
     def _siblings(self, layout: Layout) -> list[Layout]:
@@ -110,7 +127,11 @@ class Survey:
 def _returns(spot: Spot) -> Iterator[Spot]:
     assert isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef)
     scope = spot.scope.module.scope_at(spot.node.lineno)
-    return (Spot(scope, statement, (), statement.node) for statement in flow_of(scope).statements if isinstance(statement.node, ast.Return))
+    return (
+        Spot(scope, statement, (), statement.node)
+        for statement in flow_of(scope).statements
+        if isinstance(statement.node, ast.Return)
+    )
 
 
 def _needs_callers(layout: Layout) -> bool:
@@ -126,5 +147,10 @@ def _needs_callers(layout: Layout) -> bool:
     values += layout.history_origins.values()
     values += [layout.arguments.base] if layout.arguments.base else []
     values += [leaf.value for leaf in layout.leaves_of(layout.setting("prompt_cache_key"))]
-    values += [inner for value in values if isinstance(value, Unknown) and value.arguments for inner in value.arguments.values()]
+    values += [
+        inner
+        for value in values
+        if isinstance(value, Unknown) and value.arguments
+        for inner in value.arguments.values()
+    ]
     return any(isinstance(value, Unknown) and value.kind == "parameter" and value.owner == owner for value in values)

@@ -54,7 +54,9 @@ class Files:
         """Return the source files that match a query: a word that they must hold, a space and a pattern."""
         if query not in self.found:
             word = query.partition(" ")[0].encode()
-            self.found[query] = [path for path in self.sources if word in self.words(path) and self.matches(path, query)]
+            self.found[query] = [
+                path for path in self.sources if word in self.words(path) and self.matches(path, query)
+            ]
         return self.found[query]
 
     def matches(self, path: str, query: str) -> bool:

@@ -199,7 +199,9 @@ class Unknown(Value):
     def label(self) -> str:
         """Roughly how the user wrote it."""
         shown = self.path if self.at is not NOWHERE and self.path != (self.text,) else ()
-        return self.text + "".join(f".{key}" if str(key).isidentifier() else f"[{str(key).strip('[]')}]" for key in shown)
+        return self.text + "".join(
+            f".{key}" if str(key).isidentifier() else f"[{str(key).strip('[]')}]" for key in shown
+        )
 
 
 @value_class

@@ -36,7 +36,9 @@ def as_record(value: Value, at: Span, depth: int = 0) -> Record:
             first = both if isinstance(both, Record) else first
         return first
     if isinstance(value, Unknown):
-        keys = dict.fromkeys(key for edit in value.edits if isinstance(key := key_name(edit.path[0]), str) and key != EACH)
+        keys = dict.fromkeys(
+            key for edit in value.edits if isinstance(key := key_name(edit.path[0]), str) and key != EACH
+        )
         fields: dict[Hashable, Lazy] = {key: Lazy(lambda key=key: field(value, key)) for key in keys}  # type: ignore[misc]
         return Record(fields, at, base=value.changed(edits=()))
     if isinstance(value, Const):

@@ -8,7 +8,19 @@ from prefixlint.evaluation.library.files import path_attribute
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each
-from prefixlint.values.kinds import ABSENT, NOWHERE, Const, Derived, External, Function, PathName, Record, Unknown, Value, Varying
+from prefixlint.values.kinds import (
+    ABSENT,
+    NOWHERE,
+    Const,
+    Derived,
+    External,
+    Function,
+    PathName,
+    Record,
+    Unknown,
+    Value,
+    Varying,
+)
 
 
 def plain_attribute(machine: Machine, value: Value, name: str, span: Span) -> Value:
@@ -16,7 +28,9 @@ def plain_attribute(machine: Machine, value: Value, name: str, span: Span) -> Va
         dotted = f"{value.name}.{name}"
         role = machine.sources.roles.get(value.name)
         if role == "ambient":
-            return Unknown("field", NOWHERE, ".".join(dotted.split(".")[-2:]), tuple(dotted.split(".")), is_foreign=True)
+            return Unknown(
+                "field", NOWHERE, ".".join(dotted.split(".")[-2:]), tuple(dotted.split(".")), is_foreign=True
+            )
         return External(dotted)
     if isinstance(value, Unknown):
         return field(value, name)

@@ -154,7 +154,12 @@ def _reduces(name: str) -> Builtin:
     return reduce
 
 
-BUILTINS.update({name: _reduces(name) for name in ("min", "max", "sum", "any", "all", "bool", "int", "float", "round", "abs", "divmod", "hex")})
+BUILTINS.update(
+    {
+        name: _reduces(name)
+        for name in ("min", "max", "sum", "any", "all", "bool", "int", "float", "round", "abs", "divmod", "hex")
+    }
+)
 
 _TYPES: dict[str, Callable[[Value], bool]] = {
     "str": lambda value: isinstance(value, Text) or string(value) is not None,
@@ -196,7 +201,11 @@ def _getattr(machine: Machine, arguments: Arguments) -> Value | None:
     value, name = arguments.get(0), string(arguments.get(1))
     if value is None or name is None:
         return None
-    return (arguments.get(2) or NONE) if is_nothing(value) else machine.attribute(value, name, arguments.at, arguments.caller)
+    return (
+        (arguments.get(2) or NONE)
+        if is_nothing(value)
+        else machine.attribute(value, name, arguments.at, arguments.caller)
+    )
 
 
 @_models("dict", "collections.OrderedDict", "types.SimpleNamespace")
@@ -262,7 +271,9 @@ def _islice(machine: Machine, arguments: Arguments) -> Value:
 
 @_models("asyncio.gather")
 def _gather(machine: Machine, arguments: Arguments) -> Value:
-    return Seq((*(lazy.get() for lazy in arguments.positional), *(item for rest in arguments.rest for item in items_of(rest))))
+    return Seq(
+        (*(lazy.get() for lazy in arguments.positional), *(item for rest in arguments.rest for item in items_of(rest)))
+    )
 
 
 @_models("typing.cast", "typing_extensions.cast")

@@ -62,13 +62,21 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
         return machine.call_method(first.get(), "strftime", arguments._replace(positional=arguments.positional[1:]))
     if name == "datetime.date.fromtimestamp" and is_clock(first.get()):
         return machine.call_method(first.get(), "date", arguments)
-    if name.startswith("langchain") and name.endswith(".trim_messages") and string(arguments.get(None, "strategy")) != "first":
+    if (
+        name.startswith("langchain")
+        and name.endswith(".trim_messages")
+        and string(arguments.get(None, "strategy")) != "first"
+    ):
         messages = arguments.get(0, "messages")
         window = Cut("newest", arguments.at, arguments.text)
         return Seq((View(Seq(items_of(messages)), cut=window),)) if messages else fixed(arguments)
     if name == "re.sub":
         return arguments.get(2, "string") or fixed(arguments)
-    if found := _file_call(machine, name, arguments) or jinja_call(machine, name, arguments) or template_call(name, arguments):
+    if (
+        found := _file_call(machine, name, arguments)
+        or jinja_call(machine, name, arguments)
+        or template_call(name, arguments)
+    ):
         return found
     role = sources.roles.get(name)
     if role == "transparent":
@@ -106,5 +114,11 @@ def opaque(target: Value, method: str, arguments: Arguments) -> Unknown:
     own = target.name if isinstance(target, External) else target.label if isinstance(target, Unknown) else ""
     is_foreign = isinstance(target, External | Record) or (isinstance(target, Unknown) and target.is_foreign)
     return Unknown(
-        "call", arguments.at, arguments.text, callee=method or own, arguments=arguments, receiver=target, is_foreign=is_foreign
+        "call",
+        arguments.at,
+        arguments.text,
+        callee=method or own,
+        arguments=arguments,
+        receiver=target,
+        is_foreign=is_foreign,
     )

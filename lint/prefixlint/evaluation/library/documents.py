@@ -32,7 +32,9 @@ def loaded(name: str, arguments: Arguments) -> Value:
 def _parse(name: str, source: Const) -> Value | None:
     if "yaml" not in name:
         try:
-            return _from_data((tomli if "toml" in name else json).loads(source.value), source.at._replace(end_line=source.at.line))
+            return _from_data(
+                (tomli if "toml" in name else json).loads(source.value), source.at._replace(end_line=source.at.line)
+            )
         except (ValueError, RecursionError):
             return None
     import yaml
@@ -54,7 +56,9 @@ def _from_yaml(node: Any, file: Span, anchors: dict[int, Value]) -> Value:
     start, end = node.start_mark, node.end_mark
     is_block = getattr(node, "style", None) in ("|", ">")
     indent = len(line := start.buffer[start.pointer :].split("\n", 2)[1:2][0]) - len(line.lstrip()) if is_block else 0
-    at = Span(file.path, start.line + 1 + is_block, 1 + (indent if is_block else start.column), end.line + 1, end.column + 1)
+    at = Span(
+        file.path, start.line + 1 + is_block, 1 + (indent if is_block else start.column), end.line + 1, end.column + 1
+    )
     at = file if file.path.endswith((".py", ".ipynb")) else at
     if node.id == "scalar":
         # Only text matters to a prompt; a number or a flag in a file is configuration.
@@ -65,7 +69,9 @@ def _from_yaml(node: Any, file: Span, anchors: dict[int, Value]) -> Value:
             anchors[id(node)] = Seq(tuple([_from_yaml(inner, file, anchors) for inner in node.value]))
         else:
             pairs = [(key.value, inner) for key, inner in node.value if key.id == "scalar"]
-            anchors[id(node)] = Record({key: Lazy(lambda n=inner: _from_yaml(n, file, anchors)) for key, inner in pairs}, at)  # type: ignore[misc]
+            anchors[id(node)] = Record(
+                {key: Lazy(lambda n=inner: _from_yaml(n, file, anchors)) for key, inner in pairs}, at
+            )  # type: ignore[misc]
     return anchors[id(node)]
 
 

@@ -70,7 +70,11 @@ def package_folder(machine: Machine, arguments: Arguments) -> Value:
     package, importer = arguments.get(0, "package_name"), arguments.caller.module.path if arguments.caller else ""
     if isinstance(package, Unknown) and package.text in ("__package__", "__name__"):
         return PathName(posixpath.dirname(path_of_file(importer)))
-    stem = package.target if isinstance(package, Namespace) else machine.project.find_module(string(package) or "-", importer)
+    stem = (
+        package.target
+        if isinstance(package, Namespace)
+        else machine.project.find_module(string(package) or "-", importer)
+    )
     return PathName(path_of_file(stem)) if isinstance(stem, str) else Derived("path", ())
 
 

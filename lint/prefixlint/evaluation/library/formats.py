@@ -151,7 +151,9 @@ class Filler:
             key = hole.key
             if key == "":
                 key, self.position = self.position, self.position + 1
-            value = Const(template.value[hole.start], template.at) if key is None else self._printed(key, hole, template)
+            value = (
+                Const(template.value[hole.start], template.at) if key is None else self._printed(key, hole, template)
+            )
             if value is not ABSENT and len(parts) < LIMITS.parts:
                 parts += [stretch(template, done, hole.start), value]
                 done = hole.end
@@ -189,7 +191,9 @@ def replaced(machine: Machine, text: Value, old: Value, new: Value, span: Span) 
         return Derived("template", (text, new.via(step))) if is_placeholder else text
     if isinstance(new, Const) and isinstance(new.value, str) and len(new.value) <= len(wanted):
         is_short = isinstance(text, Const) and isinstance(text.value, str)
-        return text.changed(value=text.value.replace(wanted, new.value)) if isinstance(text, Const) and is_short else text
+        return (
+            text.changed(value=text.value.replace(wanted, new.value)) if isinstance(text, Const) and is_short else text
+        )
 
     def occurrences(within: str) -> Iterator[Hole]:
         return (Hole(*match.span(), 0) for match in re.finditer(re.escape(wanted), within))

@@ -41,13 +41,19 @@ def _template(source: Value, environment: Record) -> Record:
 
 
 def jinja_method(machine: Machine, receiver: Record, name: str, arguments: Arguments) -> Value | None:
-    if receiver.type == _ENVIRONMENT and name in ("from_string", "get_template") and (given := arguments.get(0, "name")):
+    if (
+        receiver.type == _ENVIRONMENT
+        and name in ("from_string", "get_template")
+        and (given := arguments.get(0, "name"))
+    ):
         if name == "get_template":
             given = each(given, lambda arm: _load(machine, receiver, string(arm), None) or fixed(arguments))
         return _template(given, receiver)
     if receiver.type == _TEMPLATE and name in ("render", "render_async"):
         environment = as_record(field(receiver, "environment"), receiver.at)
-        return render_source(machine, field(receiver, "source"), from_mapping_call(arguments), environment, arguments.at)
+        return render_source(
+            machine, field(receiver, "source"), from_mapping_call(arguments), environment, arguments.at
+        )
     return None
 
 
@@ -55,7 +61,9 @@ def _load(machine: Machine, environment: Record, name: str | None, beside: Span 
     if name is None:
         return None
     loader = field(environment, "loader")
-    places = [inner for arm in alternatives(loader) for inner in (members(arm.items) if isinstance(arm, Seq) else [arm])]
+    places = [
+        inner for arm in alternatives(loader) for inner in (members(arm.items) if isinstance(arm, Seq) else [arm])
+    ]
     for place in (*places, *([Const(posixpath.dirname(beside.path))] if beside else ())):
         found = part(place, Const(name)) if isinstance(place, Record) else None
         if (folder := string(place)) is not None:
@@ -73,7 +81,9 @@ def render_source(machine: Machine, source: Value, values: Record, environment: 
     def render(arm: Value) -> Value:
         text = string(arm)
         if text is not None:
-            renderer = Renderer(machine, variables, lambda name, beside: _load(machine, environment, name, beside), span)
+            renderer = Renderer(
+                machine, variables, lambda name, beside: _load(machine, environment, name, beside), span
+            )
             if (found := renderer.render(arm if isinstance(arm, Const) else Const(text, span))) is not None:
                 return found
         unread = Filler(machine, lambda _: iter(()), values, span)

@@ -38,9 +38,28 @@ from prefixlint.values.truth import alternatives, is_nothing, outcome, string, t
 Names = dict[str, Value]
 
 _DEEPEST_INCLUDE = 12
-_COMPARISONS = {"eq": ast.Eq, "ne": ast.NotEq, "gt": ast.Gt, "gteq": ast.GtE, "lt": ast.Lt, "lteq": ast.LtE, "in": ast.In, "notin": ast.NotIn}
-_BUILTIN_FILTERS = {"sort": "sorted", "length": "len", "count": "len", "list": "list", "min": "min", "max": "max", "sum": "sum"}
-_SELECTING_FILTERS = frozenset({"map", "select", "reject", "selectattr", "rejectattr", "unique", "reverse", "safe", "trim", "indent"})
+_COMPARISONS = {
+    "eq": ast.Eq,
+    "ne": ast.NotEq,
+    "gt": ast.Gt,
+    "gteq": ast.GtE,
+    "lt": ast.Lt,
+    "lteq": ast.LtE,
+    "in": ast.In,
+    "notin": ast.NotIn,
+}
+_BUILTIN_FILTERS = {
+    "sort": "sorted",
+    "length": "len",
+    "count": "len",
+    "list": "list",
+    "min": "min",
+    "max": "max",
+    "sum": "sum",
+}
+_SELECTING_FILTERS = frozenset(
+    {"map", "select", "reject", "selectattr", "rejectattr", "unique", "reverse", "safe", "trim", "indent"}
+)
 
 
 @functools.lru_cache(maxsize=256)
@@ -52,7 +71,9 @@ def _parse(text: str) -> nodes.Template | None:
 
 
 class Renderer:
-    def __init__(self, machine: Machine, variables: Record, load: Callable[[str | None, Span], Const | None], call: Span):
+    def __init__(
+        self, machine: Machine, variables: Record, load: Callable[[str | None, Span], Const | None], call: Span
+    ):
         self.machine = machine
         self.variables = variables
         self.load = load
@@ -155,7 +176,9 @@ class Renderer:
     def included(self, name: nodes.Expr, names: Names) -> Value:
         def render(arm: Value) -> Value:
             source = self.load(string(arm), self.sources[-1].at)
-            return (source and self.render(source, names)) or Unknown("fixed", self.span(name), "a template that was not found")
+            return (source and self.render(source, names)) or Unknown(
+                "fixed", self.span(name), "a template that was not found"
+            )
 
         return each(self.value(name, names), render)
 
@@ -198,7 +221,9 @@ class Renderer:
             if node.name in names or node.name == "loop":
                 return names.get(node.name) or Unknown("fixed", self.call, "loop")
             found = each(field(self.variables, node.name), lambda arm: NONE if arm is ABSENT else arm)
-            return found.via(Step(self.variables.key_spans.get(node.name, self.call), f"handed to the template as `{node.name}`"))
+            return found.via(
+                Step(self.variables.key_spans.get(node.name, self.call), f"handed to the template as `{node.name}`")
+            )
         if isinstance(node, nodes.Getattr):
             return self.attribute(self.value(node.node, names), node.attr, node)
         if isinstance(node, nodes.Getitem):
@@ -218,7 +243,9 @@ class Renderer:
             otherwise = self.value(node.expr2, names) if node.expr2 else EMPTY_TEXT
             return merge(self.test(node.test, names), self.value(node.expr1, names), otherwise)
         if isinstance(node, nodes.Compare) and len(node.ops) == 1:
-            return compare(_COMPARISONS[node.ops[0].op](), self.value(node.expr, names), self.value(node.ops[0].expr, names))
+            return compare(
+                _COMPARISONS[node.ops[0].op](), self.value(node.expr, names), self.value(node.ops[0].expr, names)
+            )
         inputs = tuple([self.value(inner, names) for inner in node.iter_child_nodes()])
         if isinstance(node, nodes.And | nodes.Or) and (decided := truth(inputs[0])) is not None:
             return inputs[decided == isinstance(node, nodes.And)]

@@ -25,7 +25,11 @@ from prefixlint.values.mappings import as_record, from_mapping_call, updated
 from prefixlint.values.truth import string
 
 TEMPLATE = "langchain template"
-_ROLES = {"SystemMessagePromptTemplate": "system", "HumanMessagePromptTemplate": "user", "AIMessagePromptTemplate": "assistant"}
+_ROLES = {
+    "SystemMessagePromptTemplate": "system",
+    "HumanMessagePromptTemplate": "user",
+    "AIMessagePromptTemplate": "assistant",
+}
 FORMATS = frozenset({"format", "format_messages", "format_prompt", "aformat", "aformat_messages", "aformat_prompt"})
 
 
@@ -103,7 +107,9 @@ def rendered(machine: Machine, template: Record, given: Record) -> Value:
 
     def message(entry: Value) -> Items:
         if isinstance(entry, Record) and entry.type.endswith("MessagesPlaceholder"):
-            return placeholder(string(field(entry, "variable_name")) or string(entry.fields[0].get() if 0 in entry.fields else None))
+            return placeholder(
+                string(field(entry, "variable_name")) or string(entry.fields[0].get() if 0 in entry.fields else None)
+            )
         if not isinstance(entry, Seq) or len(entry.items) != 2:
             return (Seq((Const("user"), filled(entry)), is_tuple=True),) if string(entry) else (entry,)
         role, text = entry.items

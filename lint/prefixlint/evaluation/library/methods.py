@@ -35,7 +35,17 @@ from prefixlint.values.truth import constant, string
 
 _TIDIES = frozenset({"strip", "lstrip", "rstrip", "encode", "decode", "expandtabs"})
 _RECASES = frozenset({"lower", "upper", "title", "capitalize", "casefold", "removeprefix", "removesuffix", "zfill"})
-_FOLDED = _RECASES - {"zfill"} | {"strip", "lstrip", "rstrip", "startswith", "endswith", "split", "rsplit", "splitlines", "partition"}
+_FOLDED = _RECASES - {"zfill"} | {
+    "strip",
+    "lstrip",
+    "rstrip",
+    "startswith",
+    "endswith",
+    "split",
+    "rsplit",
+    "splitlines",
+    "partition",
+}
 _STRING_METHODS = frozenset(dir(str))
 _SET_OPERATIONS = frozenset({"union", "intersection", "difference", "symmetric_difference"})
 _DUMPS_ITSELF = frozenset({"copy", "model_copy", "model_dump", "to_dict", "dict"})
@@ -70,7 +80,12 @@ def _text_method(machine: Machine, text: Value, name: str, arguments: Arguments)
     if name not in _STRING_METHODS:
         return None
     first, span = arguments.get(0), arguments.at
-    if isinstance(text, Const) and isinstance(text.value, str) and name in _FOLDED and len(text.value) < _LONGEST_FOLDED:
+    if (
+        isinstance(text, Const)
+        and isinstance(text.value, str)
+        and name in _FOLDED
+        and len(text.value) < _LONGEST_FOLDED
+    ):
         if (folded := _folded(text, name, arguments)) is not None:
             return folded
     if name == "format":
@@ -107,7 +122,11 @@ def _looked_up(mapping: Value, arguments: Arguments) -> Value | None:
         return None
     found = part(mapping, key)
     if string(key) is None and isinstance(mapping, Record) and (default := arguments.get(1)):
-        return found.changed(arms=(*found.arms, default)) if hasattr(found, "selector") and found.selector else either([found, default])  # type: ignore[attr-defined]
+        return (
+            found.changed(arms=(*found.arms, default))
+            if hasattr(found, "selector") and found.selector
+            else either([found, default])
+        )  # type: ignore[attr-defined]
     return each(found, lambda arm: (arguments.get(1, "default") or NONE) if arm is ABSENT else arm)
 
 
@@ -141,7 +160,9 @@ def _list_method(items: Seq, name: str, arguments: Arguments) -> Value | None:
         others = Seq(tuple([item for other in arguments.values() for item in iterated(other)]))
         return set_operation(items, others, name.endswith(("union", "_difference")), arguments.at, arguments.text)
     if name in ("pop", "popleft"):
-        return part(items, arguments.get(0) or Const(-(name == "pop"))) if not items.unordered else any_member(items.items)
+        return (
+            part(items, arguments.get(0) or Const(-(name == "pop"))) if not items.unordered else any_member(items.items)
+        )
     return items if name == "copy" else Derived("len", (items,))
 
 
@@ -150,7 +171,9 @@ def _unknown_method(value: Unknown, name: str, arguments: Arguments) -> Value | 
         return value
     if name == "keys":
         return Seq((Spread(value),), is_keys=True)
-    if name in ("get", "pop", "setdefault") and (string(arguments.get(0)) or value.kind == "fixed" or value.hint.startswith("dict")):
+    if name in ("get", "pop", "setdefault") and (
+        string(arguments.get(0)) or value.kind == "fixed" or value.hint.startswith("dict")
+    ):
         if "://" not in (string(arguments.get(0)) or "") and not (string(arguments.get(0)) or "").startswith("/"):
             return _looked_up(value, arguments)
     if value.kind == "fixed" and not arguments.positional and not arguments.keywords:

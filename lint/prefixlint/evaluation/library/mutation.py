@@ -102,7 +102,9 @@ def _without(items: Items, index: int | None, arguments: Arguments) -> Items:
     return (*items[:front], View(Seq(items[front:]), cut=Cut("dropped", arguments.at, arguments.text, 1)))
 
 
-def with_slice_replaced(old: Value, start: Value | None, stop: Value | None, new: Value, span: Span, text: str) -> Value:
+def with_slice_replaced(
+    old: Value, start: Value | None, stop: Value | None, new: Value, span: Span, text: str
+) -> Value:
     items = old.items if isinstance(old, Seq) else (Spread(old),)
     before = sliced(items, None, start, span, text) if start and integer(start) != 0 else ()
     after = sliced(items, stop, None, span, text) if stop else ()
