@@ -9,6 +9,7 @@ The real SDK builds each request, and a model of the provider's cache judges it.
 """
 
 import contextlib
+import copy
 import importlib
 import importlib.util
 import json
@@ -23,6 +24,7 @@ from unittest import mock
 
 from prefixlint.knowledge.models import Models
 from prefixlint.replay import endpoints, text
+from prefixlint.replay.held import Held
 from prefixlint.replay.log import read_log
 from prefixlint.replay.outcome import Outcome, Reason
 from prefixlint.replay.prompt import BYTES_PER_TOKEN
@@ -61,6 +63,7 @@ class Recorder:
         self._clock = clock
         self._latency = latency
         self._lines: list[dict[str, Any]] = []
+        self._held = Held()
         self._lock = threading.Lock()
         self._patches = contextlib.ExitStack()
 
@@ -139,22 +142,24 @@ class Recorder:
 
     def _record(self, library: ModuleType, request: Any) -> tuple[Any, dict[str, Any]]:
         """Return the response to a request, and its line in the log, which is empty if it has none."""
-        tokens = len(request.content) // BYTES_PER_TOKEN
         if endpoints.counts_tokens(request.url.path):
+            tokens = len(request.content) // BYTES_PER_TOKEN
             return library.Response(200, json={"input_tokens": tokens, "object": "response.input_tokens"}), {}
         found = endpoints.recognise(request.method, request.url.path, request.headers, request.content)
         if found is None:
             message = f"prefixlint's recorder has no answer for {request.method} {request.url.path}, and sends nothing"
             return library.Response(404, json={"error": {"type": "not_found_error", "message": message}}), {}
         form, line = found
-        body = json.loads(json.dumps(line["request"]))
-        content = self._reply if isinstance(self._reply, str) else self._reply(body)
+        body = line["request"] = self._held.whole(line["request"])
+        # A copy, so that the test's function cannot change what is logged.
+        content = self._reply if isinstance(self._reply, str) else self._reply(copy.deepcopy(body))
         with self._lock:
             line["time"] = self._now()
             if self.conversation is not None:
                 line["conversation"] = self.conversation
             self._lines.append(line)
-            reply = Reply(len(self._lines), body, content, tokens)
+            reply = Reply(len(self._lines), body, content, len(json.dumps(body)) // BYTES_PER_TOKEN)
+            self._held.keep(body, form.whole(reply))
         if body.get("stream"):
             return library.Response(200, text=form.stream(reply), headers={"content-type": "text/event-stream"}), line
         return library.Response(200, json=form.whole(reply)), line

@@ -153,6 +153,24 @@ def test_labels_keep_unrelated_conversations_apart():
     assert last(*lines).against == 2
 
 
+def test_a_new_conversation_is_told_what_keeps_it_from_sharing_a_prefix():
+    def opening(name, system, **more):
+        return {"request": ask(name, system=system, **more), "conversation": name}
+
+    found = last(*(opening(name, [text(f"{RULES}The user is {name}.", MARK)]) for name in ("Ann", "Bob")))
+    assert (found.reason, found.against, found.difference.path) == ("first", 1, "system[0].text")
+    found = last(*(opening(name, RULES, cache_control=MARK) for name in ("Ann", "Bob")))
+    assert (found.reason, found.rules) == ("first", ("breakpoint-on-varying-block",))
+    unrelated = last(*(opening(name, [text(name * 2000, MARK)]) for name in ("Ann", "Bob")))
+    assert (unrelated.reason, unrelated.difference) == ("first", None)
+
+
+def test_a_log_that_starts_inside_two_conversations_is_told_to_label_them():
+    lines = [chat(1, messages=[user(topic), assistant(topic), user(f"{topic}?")]) for topic in ("Tax", "Rent")]
+    assert "`conversation`" in last(*lines).explanation
+    assert "`conversation`" not in last(chat(3), chat(4, messages=turns(4)[2:])).explanation
+
+
 def test_entries_are_written_only_at_breakpoints():
     found = last(*(ask(question, system=RULES, cache_control=MARK) for question in ("One?", "Two?")))
     assert (found.reason, found.rules) == ("messages-changed", ("breakpoint-on-varying-block",))

@@ -69,7 +69,8 @@ async def test_async_clients(everywhere):
     recorder.assert_cached()
 
 
-def test_the_sdks_own_tool_loop_keeps_its_prefix():
+@pytest.mark.parametrize("stream", [True, False])
+def test_the_sdks_own_tool_loop_keeps_its_prefix(stream):
     @anthropic.beta_tool
     def search(topic: str) -> str:
         """Search the handbook."""
@@ -79,9 +80,32 @@ def test_the_sdks_own_tool_loop_keeps_its_prefix():
         return ToolCall("search", {"topic": "tax"}) if len(request["messages"]) < 5 else "Found it."
 
     with Recorder(reply=reply) as recorder:
-        runner = anthropic.Anthropic().beta.messages.tool_runner(**ask(cache_control=MARK), tools=[search], stream=True)
+        messages = anthropic.Anthropic().beta.messages
+        runner = messages.tool_runner(**ask(cache_control=MARK), tools=[search], stream=stream, max_iterations=5)
         assert runner.until_done().content[0].text == "Found it."
     recorder.assert_cached()
+
+
+def test_a_thread_keeps_only_the_markers_of_its_opening():
+    with Recorder() as recorder:
+        thread = anthropic.Anthropic().beta.messages.thread(**ask(messages=[]))
+        for number in range(6):
+            thread.send(user(text(f"Question {number}", MARK)))
+    recorder.assert_cached()
+
+
+@pytest.mark.parametrize("steady", [True, False])
+def test_a_chain_of_responses_is_judged_whole(steady):
+    with Recorder() as recorder:
+        previous = None
+        for number in range(3):
+            turn = {"instructions": RULES if steady else f"Turn {number}. {RULES}", "input": f"Question {number}"}
+            previous = openai.OpenAI().responses.create(model="gpt-5.6-sol", previous_response_id=previous, **turn).id
+    if steady:
+        recorder.assert_cached()
+    else:
+        with pytest.raises(AssertionError, match="2 system-changed"):
+            recorder.assert_cached()
 
 
 def test_a_miss_fails_with_the_explanation_that_the_command_gives(tmp_path):

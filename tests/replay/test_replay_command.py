@@ -87,6 +87,7 @@ def test_lines_out_of_order_are_pointed_out(report):
     ("line", "cause"),
     [
         (b'{"model": ', "not one JSON value"),
+        (b"[\n  {}\n]", "a JSON array"),
         (b"\xff\xfe{}", "not UTF-8"),
         pytest.param(b"[" * 200_000, "nested too deeply", id="deep"),
         ([], "must be a JSON object"),

@@ -1,7 +1,7 @@
 """Why a request read less from the cache than it might have."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prefixlint.replay import difference
 from prefixlint.replay.cache import Cache, Entry
@@ -34,6 +34,11 @@ class Attempt:
     def read(self) -> int:
         return 0 if self.hit is None else self.prompt.stops[self.hit].tokens
 
+    @property
+    def first_unread(self) -> int:
+        """The first block that was not read whole. Matching by tokens can stop inside one."""
+        return 0 if self.hit is None else self.prompt.stops[self.hit].block + (self.prompt.interval is None)
+
 
 def diagnose(attempt: Attempt, cache: Cache) -> Diagnosis:
     prompt = attempt.prompt
@@ -45,7 +50,25 @@ def diagnose(attempt: Attempt, cache: Cache) -> Diagnosis:
         return _uncached(attempt)
     if found := _entry_not_read(attempt, cache) or _changed(attempt):
         return found
-    return Diagnosis("first" if attempt.hit is None else None)
+    return Diagnosis() if attempt.hit is not None else _first(attempt)
+
+
+def _first(attempt: Attempt) -> Diagnosis:
+    """A new conversation is no miss, but its owner will want to know if it nearly shares another's prefix."""
+    found = _nearly_shared(attempt, attempt.closest) if attempt.opens and attempt.closest else None
+    return replace(found or Diagnosis(), reason="first")
+
+
+def _nearly_shared(attempt: Attempt, match: Match) -> Diagnosis | None:
+    prompt, (earlier, shared) = attempt.prompt, match
+    if earlier.prompt.scope != prompt.scope or shared >= min(earlier.cached, len(prompt.blocks)):
+        return None
+    if _differs_in_a_message(prompt, match):
+        return _one_off(attempt, match)
+    if _same_start(prompt, match) + _resent_tokens(prompt, match) < max(_WORTH_CACHING, prompt.model.minimum or 0):
+        return None
+    explanation = "It opens a conversation, and could share much of another's prefix but for this difference."
+    return replace(_describe_change(attempt, match), explanation=explanation)
 
 
 def _uncached(attempt: Attempt) -> Diagnosis:
@@ -137,11 +160,9 @@ def _changed(attempt: Attempt) -> Diagnosis | None:
     if attempt.closest is None or attempt.opens:
         return None
     prompt, (earlier, shared) = attempt.prompt, attempt.closest
-    read_blocks = 0 if attempt.hit is None else prompt.stops[attempt.hit].block
-    if not read_blocks <= shared < min(earlier.cached, len(prompt.blocks)):
+    if not attempt.first_unread <= shared < min(earlier.cached, len(prompt.blocks)):
         return None
-    old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
-    if old.tier == new.tier == "messages" and not new.is_setting and not _rewrites(attempt, attempt.closest):
+    if _differs_in_a_message(prompt, attempt.closest) and not _rewrites(attempt, attempt.closest):
         return _one_off(attempt, attempt.closest)
     if shared > prompt.stops[attempt.writes[-1].stop].block:
         # The change is behind all that this request asks to have cached, so it costs only what is not read.
@@ -152,6 +173,11 @@ def _changed(attempt: Attempt) -> Diagnosis | None:
     return _describe_change(attempt, attempt.closest)
 
 
+def _differs_in_a_message(prompt: Prompt, match: Match) -> bool:
+    old, new = match.earlier.prompt.blocks[match.shared], prompt.blocks[match.shared]
+    return old.tier == new.tier == "messages" and not new.is_setting
+
+
 def _rewrites(attempt: Attempt, match: Match) -> bool:
     """Say whether different messages are an edit of the earlier ones, and not just another question."""
     return attempt.continues or _loses_more_than_the_change(attempt.prompt, match)
@@ -159,19 +185,29 @@ def _rewrites(attempt: Attempt, match: Match) -> bool:
 
 def _loses_more_than_the_change(prompt: Prompt, match: Match) -> bool:
     """Say whether a history, or much text that both requests have, lies behind the first difference."""
+    has_history = any(block.role == "assistant" for block in prompt.blocks[match.shared :])
+    return has_history or _resent_tokens(prompt, match) >= _WORTH_CACHING
+
+
+def _resent_tokens(prompt: Prompt, match: Match) -> int:
+    """Return how much text behind the first difference the earlier request had cached too."""
     ours, theirs = prompt.blocks[match.shared :], match.earlier.prompt.blocks[match.shared : match.earlier.cached]
-    if any(block.role == "assistant" for block in ours):
-        return True
     resent = {block.data for block in theirs}
     repeated = sum(block.tokens for block in ours if block.data in resent)
-    return repeated + difference.common_end(ours[0].data, theirs[0].data) // BYTES_PER_TOKEN >= _WORTH_CACHING
+    return repeated + difference.common_end(ours[0].data, theirs[0].data) // BYTES_PER_TOKEN
+
+
+def _same_start(prompt: Prompt, match: Match) -> int:
+    """Return how much text both requests have ahead of the first difference."""
+    old, new = match.earlier.prompt.blocks[match.shared], prompt.blocks[match.shared]
+    return prompt.tokens_in(match.shared) + difference.common_start(old.data, new.data) // BYTES_PER_TOKEN
 
 
 def _one_off(attempt: Attempt, match: Match) -> Diagnosis | None:
     """Explain a new question that could not read the long prefix which it shares with an earlier one."""
     prompt, (earlier, shared) = attempt.prompt, match
     old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
-    same = prompt.tokens_in(shared) + difference.common_start(old.data, new.data) // BYTES_PER_TOKEN
+    same = _same_start(prompt, match)
     if prompt.interval or same - attempt.read < max(_WORTH_CACHING, prompt.model.minimum or 0):
         return None
     return Diagnosis(
@@ -213,6 +249,8 @@ def _describe_change(attempt: Attempt, match: Match) -> Diagnosis:
         rules = rules_for(found, first.tier, earlier.prompt, prompt)
         if prompt.model.thinking == "bound" and any(map(_is_thinking, prompt.blocks[shared:])):
             explanation += " This model ties replayed thinking to its prefix, so it may also refuse the request."
+        if first.tier == "messages" and not attempt.continues and not _resent_tokens(prompt, match):
+            explanation += " If the two are different conversations, say so in the log with `conversation`."
     lost = TIERS[TIERS.index(first.tier) :]
     return Diagnosis(reason, explanation, earlier.line, found, lost, rules, readable=earlier.cached_tokens)
 
@@ -228,8 +266,8 @@ def _is_thinking(block: Block) -> bool:
 def _lost(attempt: Attempt, stop: int) -> tuple[Tier, ...]:
     """Return the tiers that lie between what was read and this stop."""
     prompt = attempt.prompt
-    start = 0 if attempt.hit is None else prompt.stops[attempt.hit].block + (prompt.interval is None)
-    unread = {block.tier for block in prompt.blocks[start : prompt.stops[stop].block + 1] if not block.is_setting}
+    blocks = prompt.blocks[attempt.first_unread : prompt.stops[stop].block + 1]
+    unread = {block.tier for block in blocks if not block.is_setting}
     return tuple(tier for tier in TIERS if tier in unread)
 
 

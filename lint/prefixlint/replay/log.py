@@ -36,6 +36,8 @@ def read_log(lines: Iterable[bytes]) -> Iterator[Logged]:
         except UnicodeDecodeError:
             raise bad_line(number, "not UTF-8") from None
         except json.JSONDecodeError as error:
+            if text == "[":
+                raise bad_line(number, "a JSON array, where each line must hold one request") from None
             raise bad_line(number, f"not one JSON value on one line ({error.msg}: column {error.colno})") from None
         except (Malformed, ValueError, RecursionError) as error:
             raise bad_line(number, error) from None
