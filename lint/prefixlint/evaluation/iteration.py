@@ -9,7 +9,7 @@ from prefixlint.evaluation.frame import At
 from prefixlint.span import Span
 from prefixlint.values.access import part
 from prefixlint.values.combine import each, items_of, merge
-from prefixlint.values.kinds import ABSENT, CIRCULAR, EMPTY_LIST, Const, NOWHERE, Position, Seq, Unknown, Value
+from prefixlint.values.kinds import ABSENT, CIRCULAR, EMPTY_LIST, NOWHERE, Const, Position, Seq, Unknown, Value
 from prefixlint.values.lists import Items, any_member, iterated, map_items, put_in_order, sliced
 from prefixlint.values.truth import outcome
 

@@ -12,7 +12,7 @@ from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.iteration import Comprehension, inside
 from prefixlint.flow.graph import Loop
 from prefixlint.flow.spots import Spot
-from prefixlint.source.module import Located, last_name
+from prefixlint.source.module import Located, Module, last_name
 from prefixlint.span import Span
 from prefixlint.values.truth import constant
 
@@ -74,6 +74,9 @@ class Context:
                 if not _retries(loop, spot)
             ]
         return found
+
+    def module(self, path: str) -> Module | None:
+        return self.levels[0].frame.machine.project.module(path) if path.endswith((".py", ".ipynb")) else None
 
     def is_turn_loop(self, span: Span | None) -> bool:
         return any(turns.span == span for turns in self.loops)

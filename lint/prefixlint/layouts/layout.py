@@ -16,7 +16,7 @@ from prefixlint.layouts.parts import Block, Marker, Tier
 from prefixlint.layouts.paths import value_at
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Record, Unknown, Value
-from prefixlint.values.truth import alternatives, is_nothing
+from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
 _USUAL_MINIMUM = 1024
@@ -47,6 +47,9 @@ class Layout:
     """Each of its callers has a layout of its own, which knows more."""
     siblings: Callable[[], Sequence[Layout]] = field(default=tuple)
     """The other requests in its file and in its callers' files."""
+    is_limited: bool = False
+    """A cap on work was reached while it was laid out or judged."""
+    prefix: object = None  # kept here by `Prefix.of`
     _walks: dict[Block, Walk] = field(default_factory=dict)
 
     def setting(self, path: str) -> Value:
@@ -79,6 +82,12 @@ class Layout:
     def has_marker_limits(self) -> bool:
         """Anthropic's rules on the number and order of markers apply, as they do on Bedrock."""
         return self.provider != "openai" and all(marker.key != "prompt_cache_breakpoint" for marker in self.markers)
+
+    @property
+    def is_prewarm(self) -> bool:
+        return integer(self.setting("max_tokens")) in (0, 1) and all(
+            self.contents.extent(block.content).is_whole for block in self.newest[-1:]
+        )
 
     @property
     def minimum(self) -> int:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from prefixlint.span import Span
-from prefixlint.values.kinds import Choice, Edit, Repeat, Test, Value, View
+from prefixlint.values.access import field as key_of
+from prefixlint.values.kinds import Choice, Edit, Record, Repeat, Test, Value, View
+from prefixlint.values.truth import string, truth
 
 Tier = Literal["tools", "system", "messages"]
 
@@ -92,3 +94,29 @@ class Block:
     edits: tuple[Edit, ...] = ()
     markers: list[Marker] = field(default_factory=list)
     index: int = -1
+
+    @property
+    def kind(self) -> str:
+        """The block's `type`; "" if it has none or the code does not show it."""
+        return string(key_of(self.content, "type")) or "" if isinstance(self.content, Record) else ""
+
+    @property
+    def is_deferred(self) -> bool:
+        return isinstance(self.content, Record) and truth(key_of(self.content, "defer_loading")) is True
+
+    @property
+    def is_web_tool(self) -> bool:
+        return self.kind.startswith(("web_search_20", "web_fetch_20"))
+
+    @property
+    def refuses_markers(self) -> str:
+        """What it is, if it is something that cannot take a marker."""
+        if self.kind in ("thinking", "redacted_thinking"):
+            return "a thinking block"
+        if self.kind.endswith("_location"):
+            return "a citation"
+        if self.kind == "text" and string(key_of(self.content, "text")) == "":
+            return "empty text"
+        if isinstance(self.message, Record) and string(key_of(self.message, "clear_at")) not in (None, "never"):
+            return "a `clear_at` message"
+        return "a deferred tool" if self.is_deferred else ""

@@ -33,6 +33,12 @@ class Prefix:
         self.layout = layout
         self.roles = Roles(layout)
 
+    @staticmethod
+    def of(layout: Layout) -> Prefix:
+        if not isinstance(layout.prefix, Prefix):
+            layout.prefix = Prefix(layout)
+        return layout.prefix
+
     @cached_property
     def influences(self) -> list[tuple[Block, Influence]]:
         """Everything that varies, inside the prefix or not."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from prefixlint.evaluation.callers import CallSite, arguments_at, callers_of, resolve
 from prefixlint.evaluation.evaluator import Evaluator
@@ -44,6 +45,13 @@ class Survey:
                 # The first reading that fits wins: a table's entry before a mere shape.
                 found += next(filter(None, (list(self._along_chains(site, follows_callers)) for site in sites)), ())
         return self._layouts[key]
+
+    @contextmanager
+    def working_on(self, layout: Layout) -> Iterator[None]:
+        """Give a layout's values, most of which are worked out only when a rule reads them, their own allowance."""
+        self.machine.fuel, self.machine.nesting = LIMITS.context_steps if layout.context.callers else LIMITS.steps, 0
+        yield
+        layout.is_limited |= self.machine.fuel < 0
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
         text = module.text

@@ -1,4 +1,4 @@
-"""The kinds of symbolic value. All are immutable: a change makes a copy."""
+"""The kinds of symbolic value. All are immutable, so a change makes a copy, and equality is identity."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from prefixlint.values.trail import Pace, Step, Trail
 V = TypeVar("V", bound="Value")
 NOWHERE = Span("", 1, 1, 1, 1)
 
-# Equality is identity, and `repr` of a deep value would be huge.
-value_class = dataclass(eq=False, repr=False)
 
 
 class Value:
@@ -109,23 +107,23 @@ class Edit(NamedTuple):
     """The loops that repeat it, innermost first."""
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Const(Inert):
     value: Any
     at: Span = NOWHERE
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class PathName(Const):
     """A `pathlib` path whose text is known."""
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Text(Value):
     parts: tuple[Value, ...]
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Derived(Value):
     """The result of a pure operation: it varies if its inputs do."""
 
@@ -133,7 +131,7 @@ class Derived(Value):
     inputs: tuple[Value, ...]
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Varying(Value):
     """A source of change."""
 
@@ -149,7 +147,7 @@ class Varying(Value):
     writer_name: str = ""
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Position(Value):
     """A loop's counter, or the index of the item that it is at."""
 
@@ -163,7 +161,7 @@ class Position(Value):
 UnknownKind = Literal["parameter", "argument", "field", "call", "fixed", "name", "turns", "limit"]
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Unknown(Value):
     """Something that the code does not show, or a part of it.
 
@@ -204,7 +202,7 @@ class Unknown(Value):
         )
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Choice(Value):
     """One of several values. With a test there are two, and the first is taken when it holds."""
 
@@ -217,7 +215,7 @@ class Choice(Value):
     """The loop at `at` turns the second arm into the first."""
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Spread(Value):
     """In a list: all the items of a value that is not a plain list."""
 
@@ -227,7 +225,7 @@ class Spread(Value):
         return self._same_but(value=self.value.via(*steps))
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Repeat(Value):
     """In a list or a text: a body that occurs any number of times."""
 
@@ -244,7 +242,7 @@ class Repeat(Value):
         return self._same_but(body=self.body.via(*steps), state=state, trail=self.trail + steps)
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class View(Value):
     """In a list or a text: the body's items in an unstable order, or only some of them."""
 
@@ -257,7 +255,7 @@ class View(Value):
         return self._same_but(body=self.body.via(*steps), order=order, trail=self.trail + steps)
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Seq(Value):
     items: tuple[Value, ...]
     is_tuple: bool = False
@@ -273,7 +271,7 @@ class Seq(Value):
         return self._same_but(items=tuple([item.via(*steps) for item in self.items]), unordered=unordered)
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Record(Value):
     """A dict, or an object of a library's class."""
 
@@ -296,7 +294,7 @@ class Record(Value):
         )
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Instance(Value):
     """An object of one of the project's classes. Each attribute is worked out when it is read."""
 
@@ -339,7 +337,7 @@ class Arguments(NamedTuple):
         return [*(lazy.get() for lazy in (*self.positional, *self.keywords.values())), *self.rest]
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Function(Value):
     """Anything that can be called. `target` says which function of the project it is, if any."""
 
@@ -347,7 +345,7 @@ class Function(Value):
     target: Any = None
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class Namespace(Inert):
     """A module or class of the project, or a library object with modelled behaviour."""
 
@@ -356,7 +354,7 @@ class Namespace(Inert):
     call: Callable[[Arguments], Value] | None = None
 
 
-@value_class
+@dataclass(eq=False, repr=False)
 class External(Inert):
     """A name from outside the project, such as `datetime.datetime.now`."""
 

@@ -23,13 +23,14 @@ class Certainty(IntEnum):
 class Step(NamedTuple):
     span: Span
     note: str
-    kind: Literal["flow", "text", "ordered", "format", "quiet"] = "flow"
-    """text: it is written into other text. The rest are not shown; `ordered` and `format` are where a fix can go."""
+    kind: Literal["flow", "list", "text", "ordered", "format", "quiet"] = "flow"
+    """list, text: it is added to one. `ordered` and `format` are where a fix can go; they and `quiet` are not shown."""
     cap: Pace = Pace.REQUEST
     """The fastest that a value can change once it has passed here."""
     certainty: Certainty = Certainty.SURE
     subject: str = ""
-    """The parameter or attribute that it passes through; for `ordered`, the type of the items if it is known."""
+    """The parameter or attribute that it passes through; for `list`, the method that adds it, such as `a.append`;
+    for `ordered`, the type of the items if it is known."""
 
 
 Trail = tuple[Step, ...]

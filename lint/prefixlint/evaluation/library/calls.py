@@ -19,15 +19,15 @@ from prefixlint.values.kinds import (
     Const,
     Cut,
     Derived,
-    Seq,
-    View,
     External,
     Lazy,
     PathName,
     Record,
+    Seq,
     Unknown,
     Value,
     Varying,
+    View,
 )
 from prefixlint.values.mappings import from_arguments
 from prefixlint.values.trail import Pace

@@ -58,7 +58,7 @@ def _mutated(old: Value, name: str, arguments: Arguments) -> Value:
 
 
 def _list_after(items: Items, name: str, first: Value | None, arguments: Arguments) -> Items:
-    step = Step(arguments.at, "added to the list")
+    step = Step(arguments.at, "added to the list", "list", subject=arguments.text.partition("(")[0])
     if name == "clear":
         return ()
     if name == "sort":
@@ -79,7 +79,7 @@ def _list_after(items: Items, name: str, first: Value | None, arguments: Argumen
     if name == "appendleft":
         return (first.via(step), *items)
     if name == "insert" and (item := arguments.get(1)):
-        return _inserted(items, integer(first), item.via(step._replace(subject="insert")))
+        return _inserted(items, integer(first), item.via(step))
     return items
 
 

@@ -1,0 +1,24 @@
+"""One finding for each cause, however many requests it reaches."""
+
+from collections.abc import Iterable
+
+from prefixlint.findings import SEVERITY_RANK, Finding
+from prefixlint.span import Span
+
+
+def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the most direct."""
+    kept = []
+    taken: set[tuple[str, Span]] = set()
+    for finding in sorted(findings, key=_precedence):
+        keys = {(finding.code, finding.cause), (finding.code, finding.span)}
+        if taken.isdisjoint(keys):
+            kept.append(finding)
+        taken |= keys
+    return kept
+
+
+def _precedence(finding: Finding) -> tuple[object, ...]:
+    spans = [step.span for step in finding.trace]
+    defeats_marker = any(step.kind == "breakpoint" for step in finding.trace)
+    return -SEVERITY_RANK[finding.severity], not defeats_marker, len(spans), finding.span, spans, finding.message

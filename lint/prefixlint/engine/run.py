@@ -1,0 +1,76 @@
+"""Analysing a project: one unit for each file, from the cache where it can be, then one result for them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from prefixlint.engine.cache import Cache
+from prefixlint.engine.job import Analysis, Failure, Job, RequestSeen
+from prefixlint.engine.records import Request, Result, drawing_of, finding_of
+from prefixlint.limits import LIMITS
+from prefixlint.source.files import Files
+from prefixlint.span import Span
+
+
+def analyse(job: Job) -> Analysis:
+    files = Files(job.root, job.files, job.buffers)
+    cache = Cache(job.cache_dir, files, job.tables) if job.cache_dir and not job.draw else None
+    results = cache.load() if cache else {}
+    is_small = sum(len(files.data(path) or b"") for path in job.files) <= LIMITS.parse_all_bytes
+    parsed = frozenset(job.files) if is_small else job.named
+    tasks = [
+        (path, path in parsed)
+        for path in job.files
+        if path not in results or (path in parsed and not results[path]["is_parsed"])
+    ]
+    if tasks:
+        results.update(_fresh(job, files, tasks))
+    if cache and (tasks or cache.is_stale) and not job.buffers:
+        cache.save(results)
+    return _gathered(job, {path: results[path] for path in job.files}, parsed)
+
+
+def _fresh(job: Job, files: Files, tasks: list[tuple[str, bool]]) -> Iterator[tuple[str, Result]]:
+    # The evaluator is imported only when the cache does not have every answer.
+    from prefixlint.engine.workers import run_all
+
+    for done, (path, result) in enumerate(run_all(files, job, tasks), 1):
+        files.found.update(result["found"])
+        result["found"] = {}
+        yield path, result
+        if job.progress:
+            job.progress(done, len(tasks))
+
+
+def _gathered(job: Job, results: Mapping[str, Result], parsed: frozenset[str]) -> Analysis:
+    # A file that no prompt needs counts as broken only in a run that asks for it, whatever the cache knows.
+    wanted = [result for path, result in results.items() if result["is_needed"] or path in parsed]
+    findings = [finding_of(row) for result in wanted for row in result["findings"]]
+    settled = {(Span(*cause), Span(*entry)) for result in wanted for cause, entry in result["settled"]}
+    tentative = (finding_of(row) for result in wanted for row in result["tentative"])
+    findings += (finding for finding in tentative if (finding.cause, finding.span) not in settled)
+
+    requests = _distinct([request for result in wanted for request in result["requests"]])
+    requests = [request for request in requests if job.focus is None or not job.focus.isdisjoint(request["paths"])]
+    views: dict[Span, list[Request]] = {}
+    for request in requests:
+        views.setdefault(Span(*request["span"]), []).append(request)
+    return Analysis(
+        findings,
+        [
+            RequestSeen(span, all(view["understood"] for view in seen), any(view["limited"] for view in seen))
+            for span, seen in views.items()
+        ],
+        list(dict.fromkeys(drawing_of(request["drawing"]) for request in requests if request["drawing"])),
+        [Failure(path, result["failure"]) for path, result in results.items() if result["failure"]],
+    )
+
+
+def _distinct(requests: list[Request]) -> list[Request]:
+    """Leave out a prompt that is known by its shape if it is also seen as a part of a whole request."""
+    covered = {tuple(place) for request in requests if not request["is_partial"] for place in request["places"]}
+    return [
+        request
+        for request in requests
+        if not request["is_partial"] or (tuple(request["span"]) not in covered and not request["is_fragment"])
+    ]

@@ -1,0 +1,96 @@
+"""How many times a marker is placed in one request."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+from prefixlint.flow.graph import Assigned
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.markers import KEYS
+from prefixlint.layouts.parts import Marker
+from prefixlint.values.kinds import Cut, Position, Repeat, Test, Unknown, View
+from prefixlint.values.lists import EACH
+
+_CLEARS = re.compile(rf"""(?:\.pop\(|del [^\n]*\[|!= *|not in [(\[{{])["'](?:{"|".join(KEYS)})["']""")
+_SAYS_WHAT_KIND = frozenset({"role", "type", "content", "text", EACH, -1, 0})
+_COUNTS = frozenset({"Lt", "LtE", "Gt", "GtE", "len", "is", "%"})
+
+
+class Placement(NamedTuple):
+    times: int
+    """The number that is certain, if the marker's own conditions hold."""
+    grows_with: Literal["", "items", "turns"] = ""
+    """Set if nothing in the code bounds it."""
+
+
+def placement(layout: Layout, marker: Marker) -> Placement:
+    edit, around = marker.edit, marker.around
+    loops = [*around.repeats, *around.views] if edit is None else list(edit.passes)
+    repeats = [loop for loop in loops if isinstance(loop, Repeat)]
+    cuts = [loop.cut for loop in loops if isinstance(loop, View) and loop.cut]
+    tests = [*(branch.test for branch in around.branches), *(edit.tests if edit else ())]
+    if not repeats:
+        return Placement(1, "turns" if _is_kept_in_the_history(layout, marker) and not _clears(layout) else "")
+    if any(repeat.stops and not layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
+        return Placement(1)
+    if not all(_lets_most_through(layout, test) for test in tests):
+        return Placement(1)
+    if any(repeat.state or layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
+        turns = max(repeat.count or 5 for repeat in repeats)
+        return Placement(1, "turns" if turns > 4 and not cuts and not _clears(layout) else "")
+    if cuts:
+        return Placement(_most_kept(cuts[0]) if len(repeats) == 1 and not any(tests) else 1)
+    times = 1
+    for repeat in repeats:
+        if repeat.count is None:
+            return Placement(1, "" if getattr(repeat.over, "kind", "") == "fixed" and edit is None else "items")
+        times *= repeat.count
+    return Placement(times)
+
+
+def _most_kept(cut: Cut) -> int:
+    return cut.size or 1 if cut.keeps in ("newest", "oldest") else 1
+
+
+def _lets_most_through(layout: Layout, test: Test | None) -> bool:
+    """A test of an item's role or type passes any number of items; any other test of it may pass only a few."""
+    if test is None or test.is_handler:
+        return test is None or not test.holds
+    for leaf in layout.leaves_of(test.value.get()):
+        value = leaf.value
+        if isinstance(value, Position) or leaf.operations & _COUNTS or not isinstance(value, Unknown):
+            return False
+        is_of_item = EACH in value.path
+        if is_of_item and (value.path[-1] not in _SAYS_WHAT_KIND or (test.holds and "system" in test.text)):
+            return False
+        if not is_of_item and (value.kind in ("call", "name") or leaf.operations & {"In", "NotIn"}):
+            return False
+    return True
+
+
+def _clears(layout: Layout) -> bool:
+    places = [marker.span for marker in layout.markers]
+    modules = {level.frame.module for level in layout.context.levels}
+    modules |= {module for place in places if (module := layout.context.module(place.path))}
+    return any(_CLEARS.search(module.text) for module in modules)
+
+
+def stored_in_callers_list(layout: Layout, method: str) -> bool:
+    """Say whether a call such as `history.append` changes the history that the function was given, not a copy."""
+    flow = layout.context.levels[-1].frame.flow
+    name = method.rpartition(".")[0]
+    is_given = any(
+        isinstance(origin, Unknown) and origin.kind == "parameter" and origin.label == name
+        for origin in layout.history_origins.values()
+    )
+    return is_given and not any(isinstance(binding, Assigned) for binding in flow.bindings.get(name, ()))
+
+
+def _is_kept_in_the_history(layout: Layout, marker: Marker) -> bool:
+    block = layout.blocks[marker.index]
+    if marker.level != "block" or block.tier != "messages" or marker.around.branches or block.is_history:
+        return False
+    # A dict hands its trail to its fields, so the marker's own value shows how the message got here.
+    steps = (step for leaf in layout.walk(block).leaves for step in leaf.trail if step.kind == "list")
+    return any(stored_in_callers_list(layout, step.subject) for step in steps)

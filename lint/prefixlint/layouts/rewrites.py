@@ -1,0 +1,159 @@
+"""What is done to the old turns of a history between one request and the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.markers import MARKER_WORD, markers_stored
+from prefixlint.layouts.parts import Block
+from prefixlint.layouts.placement import stored_in_callers_list
+from prefixlint.span import Span
+from prefixlint.values.access import key_name
+from prefixlint.values.combine import same
+from prefixlint.values.kinds import Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View
+from prefixlint.values.trail import Trail
+from prefixlint.values.truth import alternatives, integer
+
+_ORDERINGS = ("Gt", "GtE", "Lt", "LtE")
+_ROOM_LEFT = 0.75  # a trim to this share of its trigger, or less, leaves room for many turns
+_A_FEW_TURNS = 4
+
+
+class Rewrite(NamedTuple):
+    kind: Literal["window", "edit", "insert"]
+    span: Span
+    text: str
+    trail: Trail
+    block: Block
+    is_sure: bool = True
+    cause: Span | None = None
+    """What picks the turns that are edited."""
+
+
+def rewrites(layout: Layout) -> Iterator[Rewrite]:
+    """Yield the changes that move or alter old turns on every request."""
+    for block in layout.history:
+        tests = [branch.test for branch in block.around.branches]
+        for view in block.around.views:
+            if view.cut and view.cut.span.path:
+                yield from _cut(layout, block, view, view.cut, tests)
+        for edit in block.edits:
+            yield from _edit(layout, block, edit, tests)
+    first = layout.history[0].index if layout.history else 0
+    for block in layout.blocks[:first]:
+        steps = (step for leaf in layout.walk(block).leaves for step in leaf.trail if step.subject.endswith(".insert"))
+        step = next(steps, None) if block.tier == "messages" and not block.around.branches else None
+        if step and stored_in_callers_list(layout, step.subject):
+            yield Rewrite("insert", step.span, f"{step.subject}(...)", (), block)
+
+
+def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Test | None]) -> Iterator[Rewrite]:
+    if cut.keeps not in ("newest", "dropped") or any(test and test.is_handler for test in tests):
+        return
+    older = [
+        other
+        for other in layout.history
+        if other.index < block.index and other.around.meets(block.around)
+        if any(inner.cut and inner.cut.keeps == "older" for inner in other.around.views)
+    ]
+    if older:
+        # The two halves make the whole again, unless the older one is made into something else.
+        made = next((other for other in older if _is_remade(other) and not _is_remade(block)), None)
+        if made and not any(map(_triggers, tests)):
+            yield Rewrite("edit", made.span, cut.text, view.trail, made, cause=cut.span)
+        return
+    triggers = [trigger for test in tests for trigger in _triggers(test)]
+    if cut.keeps == "dropped":
+        is_sure = cut.size is not None and cut.size <= _A_FEW_TURNS and bool(triggers)
+        if is_sure or (cut.size is None and triggers):
+            yield Rewrite("window", cut.span, cut.text, view.trail, block, is_sure)
+    elif all(_is_close(cut, *trigger) for trigger in triggers):
+        is_plain = all(_triggers(test) or _is_a_switch(layout, test) for test in tests)
+        yield Rewrite("window", cut.span, cut.text, view.trail, block, is_plain)
+
+
+def _is_remade(block: Block) -> bool:
+    return not isinstance(block.message, Unknown) and not block.markers
+
+
+def _is_a_switch(layout: Layout, test: Test | None) -> bool:
+    """Say whether a test asks for a setting, as opposed to whether something has just happened."""
+    leaves = layout.leaves_of(test.value.get()) if test else []
+    return not any(
+        isinstance(leaf.value, Unknown) and leaf.value.kind == "call" and not leaf.value.path for leaf in leaves
+    )
+
+
+def _triggers(test: Test | None) -> list[tuple[Value, Value]]:
+    """Return the size and the limit of each comparison in a test, less those that ask only whether there is any."""
+    found, pending = [], [test.value.get()] if test else []
+    while pending and len(pending) < 20:
+        for value in alternatives(pending.pop()):
+            if isinstance(value, Derived) and value.operation in ("and", "not", "present"):
+                pending += value.inputs
+            elif isinstance(value, Derived) and value.operation in _ORDERINGS:
+                size, limit = value.inputs
+                if _is_length(limit) or isinstance(size, Const):
+                    size, limit = limit, size
+                found += [] if integer(limit) in (0, 1) else [(size, limit)]
+    return found
+
+
+def _is_length(value: Value) -> bool:
+    if isinstance(value, Derived) and value.operation in ("+", "-"):
+        return _is_length(value.inputs[0])
+    return isinstance(value, Derived) and value.operation == "len"
+
+
+def _is_close(cut: Cut, size: Value, limit: Value) -> bool:
+    """Say whether a trim leaves the history so near its trigger that the next turns set it off again."""
+    if not _is_length(size) or cut.bound is None:
+        return False
+    trigger = integer(limit)
+    if cut.size is not None and trigger is not None:
+        return cut.size > _ROOM_LEFT * trigger
+    return _is_about(cut.bound, limit)
+
+
+def _is_about(first: Value, second: Value, depth: int = 3) -> bool:
+    if any(same(one, other) for one in alternatives(first) for other in alternatives(second)):
+        return True
+    if depth == 0:
+        return False
+    for one, other in ((first, second), (second, first)):
+        if isinstance(one, Derived) and one.operation in ("+", "-", "max", "int"):
+            return any(_is_about(inner, other, depth - 1) for inner in one.inputs if not isinstance(inner, Const))
+    if isinstance(first, Derived) and isinstance(second, Derived) and first.operation == second.operation:
+        return all(_is_about(*pair, depth - 1) for pair in zip(first.inputs, second.inputs, strict=False))
+    return False
+
+
+def _edit(layout: Layout, block: Block, edit: Edit, outer: Sequence[Test | None]) -> Iterator[Rewrite]:
+    if MARKER_WORD.match(str(key_name(edit.path[-1]))) or markers_stored(edit, block.around):
+        return
+    tests = [*outer, *edit.tests]
+    cut = next((v.cut for v in edit.passes if isinstance(v, View) and v.cut and v.cut.keeps == "older"), None)
+    by_age = next((test for test in tests if test and _compares_age(layout, test)), None)
+    triggers = [trigger for test in tests if test is not by_age for trigger in _triggers(test)]
+    is_over_budget = any(not _is_length(size) and _measures_all(layout, size) for size, _ in triggers)
+    if (cut or by_age) and not is_over_budget and not any(test and test.is_handler for test in tests):
+        cause, text = (cut.span, cut.text) if cut else (by_age.span, by_age.text) if by_age else (None, "")
+        yield Rewrite("edit", edit.span, text, (), block, cause=cause)
+
+
+def _compares_age(layout: Layout, test: Test) -> bool:
+    """Say whether a test compares an item's index with the list's length."""
+    for pair in _triggers(test):
+        leaves = [leaf for side in pair for leaf in layout.leaves_of(side)]
+        has_index = any(isinstance(leaf.value, Position) and "len" not in leaf.operations for leaf in leaves)
+        if has_index and any("len" in leaf.operations and not leaf.operations & {"//", "%"} for leaf in leaves):
+            return True
+    return False
+
+
+def _measures_all(layout: Layout, size: Value) -> bool:
+    return any(
+        "[*]" not in getattr(leaf.value, "path", ()) or "sum" in leaf.operations for leaf in layout.leaves_of(size)
+    )

@@ -1,0 +1,1 @@
+"""PFX3: markers that are misplaced, wrong or missing."""

@@ -1,0 +1,125 @@
+"""A request has more than four breakpoints.
+
+## What it finds
+
+More than four markers, counting the automatic one. It also finds a loop that marks any number of items, and markers
+that stay in a stored history. Marking only the last items, stopping at a count, and clearing before marking are
+fine. OpenAI has no such limit.
+
+## Why it costs
+
+Anthropic and Bedrock refuse the request. When markers pile up, short tests pass and the fifth turn fails.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def chat(questions):
+    history = []
+    for question in questions:
+        block = {"type": "text", "text": question, "cache_control": MARK}
+        history.append({"role": "user", "content": [block]})
+        reply = client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            system=RULES,
+            messages=history,
+        )
+        history.append({"role": "assistant", "content": reply.content})
+```
+
+## Remedy
+
+Let automatic caching follow the conversation, or mark a copy of the newest turn.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def chat(questions):
+    history = []
+    for question in questions:
+        history.append({"role": "user", "content": question})
+        reply = client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=history,
+        )
+        history.append({"role": "assistant", "content": reply.content})
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import TraceStep
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.parts import Marker
+from prefixlint.layouts.placement import placement
+from prefixlint.span import Span
+from prefixlint.values.kinds import Record
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import traced
+
+READS_LONE_MARKERS = True
+
+_MOST = 4
+_GROWTH = {
+    "items": "This marker is placed on any number of items, and a request with more than four is refused.",
+    "turns": "This marker stays in the history, so each turn adds one and the request is refused once there are five.",
+}
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    if not layout.has_marker_limits or layout.syntax in ("litellm", "langchain") and layout.provider == "gemini":
+        return
+    markers = [marker for marker in layout.markers if marker.level != "option" and isinstance(marker.value, Record)]
+    placed = {marker: placement(layout, marker) for marker in markers}
+    for marker, found in placed.items():
+        if found.grows_with:
+            span = marker.edit.span if marker.edit else _added_at(layout, marker)
+            trace = traced(
+                layout, TraceStep(span, "placed again and again", "cause"), TraceStep(marker.span, "the marker")
+            )
+            advice = "Mark only the newest one or two, on a copy or after clearing the old markers."
+            yield Report("warning", _GROWTH[found.grows_with], advice, span, trace)
+            return
+    together = max((_sent_with(marker, markers) for marker in markers), key=len, default=[])
+    total = sum(placed[marker].times for marker in together)
+    if total > _MOST:
+        automatic = ", counting the automatic one" if any(marker.is_automatic for marker in together) else ""
+        is_sure = not layout.is_partial and not any(marker.around.branches or marker.edit for marker in together)
+        message = f"This request {'has' if is_sure else 'can have'} {total} breakpoints{automatic}; more than four are refused."
+        steps = [TraceStep(marker.span, "a breakpoint", "breakpoint") for marker in together]
+        trace = traced(layout, TraceStep(layout.span, f"{total} breakpoints", "cause"), *steps)
+        advice = "Keep one at the end of each part that changes at its own pace; a breakpoint covers all before it."
+        yield Report("error" if is_sure else "warning", message, advice, layout.span, trace)
+
+
+def _sent_with(first: Marker, markers: list[Marker]) -> list[Marker]:
+    found = [first]
+    for marker in markers:
+        is_new = all(
+            (marker.index, marker.is_automatic, marker.edit) != (m.index, m.is_automatic, m.edit) for m in found
+        )
+        if is_new and marker.is_sure and all(marker.around.meets(other.around) for other in found):
+            found.append(marker)
+    return found
+
+
+def _added_at(layout: Layout, marker: Marker) -> Span:
+    steps = (step for leaf in layout.leaves_of(layout.blocks[marker.index].content) for step in leaf.trail)
+    return next((step.span for step in steps if step.kind == "list"), marker.span)

@@ -1,0 +1,89 @@
+"""A marker is misspelt or has a value that the API does not know.
+
+## What it finds
+
+A wrong key, type or lifetime; a marker on a message where it belongs on a block; another provider's syntax; and an
+automatic lifetime that differs from the last block's. LiteLLM accepts a marker on a message.
+
+## Why it costs
+
+The request is refused, or a gateway drops the key and nothing is cached.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(question):
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES, "cacheControl": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+
+## Remedy
+
+Use the provider's own spelling.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(question):
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES, "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import Fix, Severity, TraceStep
+from prefixlint.layouts.layout import Layout
+from prefixlint.values.kinds import Record
+from prefixlint_rules.support.marker_syntax import fault_in, right_key
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import marker_trace, traced
+
+READS_LONE_MARKERS = True
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    is_sure = not layout.is_partial and layout.syntax in ("anthropic", "converse", "openai")
+    for marker in layout.misspelt:
+        if isinstance(marker.value, Record) and marker.value.fields.keys() & {"type", "mode"}:
+            key = right_key(marker)
+            message = f"`{marker.key}` is not a key that the API knows, so it marks nothing."
+            fix = Fix("rename-key", f"Spell it `{key}`", True, (marker.span,), key)
+            trace = marker_trace(layout, marker, "misspelt")
+            yield Report("error" if is_sure else "warning", message, f"Spell it `{key}`.", marker.span, trace, (fix,))
+    for marker in layout.markers:
+        is_refused_anyway = marker.level == "block" and layout.blocks[marker.index].refuses_markers
+        if marker.level not in ("implicit", "option") and not is_refused_anyway and (fault := fault_in(layout, marker)):
+            severity: Severity = "error" if is_sure and fault.is_refused else "warning"
+            span = fault.span or marker.span
+            trace = traced(
+                layout, TraceStep(span, "not valid", "cause"), *marker_trace(layout, marker, "used here")[:-1]
+            )
+            yield Report(severity, fault.message, fault.help, span, tuple(_with_one_cause(trace)))
+
+
+def _with_one_cause(trace: tuple[TraceStep, ...]) -> Iterator[TraceStep]:
+    for index, step in enumerate(trace):
+        yield TraceStep(step.span, step.note) if index and step.kind == "cause" else step

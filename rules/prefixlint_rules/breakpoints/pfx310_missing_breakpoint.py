@@ -1,0 +1,97 @@
+"""A long, stable prefix is sent again and again with no marker.
+
+## What it finds
+
+A known, long and stable prefix that a loop sends with no marker, where caching is opt-in: Anthropic's API, and
+OpenAI's `mode="explicit"`. Outside a loop it is a hint. Retry loops, unknown parts, Bedrock and LiteLLM are not
+reported, since caching may be on without a marker in sight.
+
+## Why it costs
+
+Without a marker nothing is cached, and every request pays in full for the same text.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+
+def label(tickets):
+    for ticket in tickets:
+        client.messages.create(
+            model="claude-opus-5",
+            max_tokens=8,
+            system=RULES,
+            messages=[{"role": "user", "content": ticket}],
+        )
+```
+
+## Remedy
+
+Mark the end of the shared part.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def label(tickets):
+    for ticket in tickets:
+        client.messages.create(
+            model="claude-opus-5",
+            max_tokens=8,
+            system=[{"type": "text", "text": RULES, "cache_control": MARK}],
+            messages=[{"role": "user", "content": ticket}],
+        )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import TraceStep
+from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.values.kinds import Record
+from prefixlint.values.truth import alternatives, string
+from prefixlint_rules.support.advice import cost, marker_name
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import traced
+
+_HIGHEST_MINIMUM = 4096
+_LONGEST_LIFE = 3600
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    if layout.markers or layout.misspelt or layout.is_partial or layout.arguments.base or not _is_opt_in(layout):
+        return
+    if any(block.is_many or block.edits for block in layout.blocks) or layout.has("extra_body"):
+        return
+    shared = layout.tier("tools", "system") or layout.blocks[:-1]
+    extent = layout.extent(shared)
+    minimum = layout.minimum if layout.model else _HIGHEST_MINIMUM
+    if not extent.is_whole or extent.least < minimum * BYTES_PER_TOKEN or Prefix.of(layout).exposures:
+        return
+    loops, pause = layout.context.loops, layout.context.pause
+    is_repeated = bool(loops) and not (pause and pause[0] > _LONGEST_LIFE)
+    sent = "is sent on each pass of a loop" if is_repeated else "is sent"
+    message = f"A stable prefix of about {extent.least // BYTES_PER_TOKEN:,} tokens {sent} with no breakpoint, so it is never cached."
+    advice = f"Put {marker_name(layout)} on the last shared block." + cost(layout, shared[0], shared[-1].index)
+    steps = [TraceStep(layout.span, "no breakpoint", "cause"), TraceStep(shared[-1].span, "the shared part ends here")]
+    yield Report("warning" if is_repeated else "hint", message, advice, layout.span, traced(layout, *steps))
+
+
+def _is_opt_in(layout: Layout) -> bool:
+    if layout.syntax == "openai":
+        return string(layout.setting("prompt_cache_options.mode")) == "explicit"
+    clients = [arm for arm in alternatives(layout.setting("client")) if isinstance(arm, Record)]
+    is_elsewhere = any("Bedrock" in client.type or "base_url" in client.fields for client in clients)
+    is_claude = "anthropic." not in (layout.model_id or "") and (layout.model_id or "claude").startswith("claude")
+    return layout.syntax == "anthropic" and is_claude and not is_elsewhere and not layout.shape.body

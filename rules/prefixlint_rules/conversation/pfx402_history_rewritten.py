@@ -1,0 +1,94 @@
+"""Old turns are moved or changed on every request.
+
+## What it finds
+
+A sliding window, old turns that are edited or stripped as they age, an insert at the front, and trimming just back
+to the size that sets it off. Appending, moving a marker, cutting in strides and compacting to well below the
+trigger are fine.
+
+## Why it costs
+
+The cache matches from the start. Once the first message moves or an old one changes, everything behind it is
+written again, on every turn.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def turn(history, question):
+    history.append({"role": "user", "content": question})
+    reply = client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        cache_control=MARK,
+        system=RULES,
+        messages=history[-5:],
+    )
+    history.append({"role": "assistant", "content": reply.content})
+```
+
+## Remedy
+
+Cut rarely and deeply, so that the start stays put for many turns.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def turn(history, question):
+    history.append({"role": "user", "content": question})
+    start = max(0, len(history) - 20) // 20 * 20
+    reply = client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        cache_control=MARK,
+        system=RULES,
+        messages=history[start:],
+    )
+    history.append({"role": "assistant", "content": reply.content})
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import Severity, TraceStep
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.rewrites import rewrites
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import flow, traced
+
+_MESSAGES = {
+    "window": "`{}` moves the start of the history on every turn once it is full, so no message is read from the cache.",
+    "edit": "`{}` picks old turns by their age and changes them, so each turn loses the history from that point on.",
+    "insert": "`{}` puts a new message at the front on every turn, so no message is read from the cache.",
+}
+_ADVICE = {
+    "window": "Cut in large strides, or trim to half the limit when it is reached, so that the start stays put for many turns.",
+    "edit": "Leave sent turns as they were, and clear many at once when the history is over its budget.",
+    "insert": "Append it instead.",
+}
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    for rewrite in rewrites(layout):
+        steps = [TraceStep(rewrite.span, "old turns change here", "cause"), *flow(rewrite.trail)]
+        steps += [TraceStep(rewrite.cause, "this picks them")] if rewrite.cause else []
+        behind = (m for m in layout.markers if m.index >= rewrite.block.index and m.level != "implicit")
+        steps += [TraceStep(marker.span, "this breakpoint is defeated", "breakpoint") for marker in behind][:1]
+        # Where only the system prompt is marked, the history was never going to be read.
+        is_uncached = layout.syntax == "anthropic" and layout.markers and layout.markers[-1].index < rewrite.block.index
+        severity: Severity = "warning" if rewrite.is_sure and not is_uncached else "hint"
+        message = _MESSAGES[rewrite.kind].format(rewrite.text)
+        yield Report(severity, message, _ADVICE[rewrite.kind], rewrite.span, traced(layout, *steps))

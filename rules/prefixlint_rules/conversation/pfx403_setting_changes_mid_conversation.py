@@ -1,0 +1,124 @@
+"""A setting that is part of the prefix changes within one conversation.
+
+## What it finds
+
+The model, `tool_choice`, thinking, effort, speed, web search or citations changing from turn to turn over one
+history. The message says which tiers are lost. An image that only some turns have is a hint. Separate
+conversations, `tool_choice` on OpenAI and a fallback in `except` are fine.
+
+## Why it costs
+
+Each model has its own cache, and the other settings are rendered into the prompt. Every switch writes the history
+again.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def run(history):
+    for step in range(4):
+        model = "claude-opus-5" if step % 2 else "claude-sonnet-5"
+        reply = client.messages.create(
+            model=model,
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=history,
+        )
+        history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": "Go on."}]
+```
+
+## Remedy
+
+Choose once for each conversation. Hand a side task to another model as a conversation of its own.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def run(history):
+    for step in range(4):
+        reply = client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=history,
+        )
+        history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": "Go on."}]
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.layouts.forks import forks
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.layouts.roles import Influence
+from prefixlint.values.access import field
+from prefixlint.values.trail import Certainty, Pace
+from prefixlint_rules.support.advice import has_feature
+from prefixlint_rules.support.exposures import subject
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import entry_of, trace_of
+
+_ALL, _FROM_SYSTEM, _MESSAGES = (
+    "the tools, system prompt and messages",
+    "the system prompt and messages",
+    "the messages",
+)
+_ANTHROPIC = {"speed": _FROM_SYSTEM, **dict.fromkeys(("tool_choice", "thinking", "output_config"), _MESSAGES)}
+_OPENAI = dict.fromkeys(("reasoning", "reasoning_effort", "parallel_tool_calls", "text.verbosity", "verbosity"), _ALL)
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    if layout.is_one_shot or not layout.history or layout.shape.agent:
+        return
+    changes = list(_changes(layout))
+    for name, lost, influence in changes if changes and not any(forks(layout)) else ():
+        is_sure = influence.kind != "argument" and influence.certainty is not Certainty.DOUBTFUL and name != "an image"
+        message = f"{subject(influence)} can change {name} within a conversation, and each change loses {lost}."
+        advice = "Choose it once for each conversation."
+        if "output_config" in name and has_feature(layout, "effort-changes"):
+            advice = "Change the effort with a `system` message that has `output_config`, appended to the history."
+        trace = trace_of(layout, influence)
+        yield Report("warning" if is_sure else "hint", message, advice, entry_of(influence), trace)
+
+
+def _changes(layout: Layout) -> Iterator[tuple[str, str, Influence]]:
+    prefix = Prefix.of(layout)
+    is_anthropic = layout.provider == "anthropic" or layout.syntax == "anthropic"
+    settings = {**dict.fromkeys(layout.shape.model[:1], _ALL), **(_ANTHROPIC if is_anthropic else _OPENAI)}
+    values = [(f"`{path}`", lost, layout.setting(path)) for path, lost in settings.items()]
+    documents = (block.content for block in layout.newest if block.kind == "document")
+    values += [("citations", _FROM_SYSTEM, field(document, "citations")) for document in documents]
+    for name, lost, value in values:
+        found = (prefix.roles.influence(leaf) for leaf in layout.leaves_of(value))
+        varying = [influence for influence in found if influence and influence.pace is Pace.REQUEST]
+        if varying:
+            yield name, lost, max(varying, key=lambda influence: influence.certainty)
+    for exposure in prefix.choosing("tools"):
+        if exposure.block.is_web_tool and exposure.influence.pace is Pace.REQUEST:
+            influence = exposure.influence
+            yield (
+                "web search",
+                _FROM_SYSTEM,
+                influence._replace(kind="state") if influence.kind == "argument" else influence,
+            )
+    for block, leaf in (
+        layout.deciders("messages") if is_anthropic and any(b.kind == "image" for b in layout.newest) else ()
+    ):
+        if block.kind == "image" and (chooser := prefix.roles.influence(leaf)):
+            yield "an image", _MESSAGES, chooser

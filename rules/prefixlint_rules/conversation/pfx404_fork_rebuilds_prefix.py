@@ -1,0 +1,114 @@
+"""A side request resends the history under another prefix.
+
+## What it finds
+
+A summariser or a sub-agent that sends the conversation's history to the same model with other system text or tools,
+and a pre-warm that is unlike the real request. A verbatim copy with one more turn is fine, and so is another model.
+
+## Why it costs
+
+The history is cached behind the conversation's own tools and system prompt. Under any others it is paid for in
+full, usually just when it is longest.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+class Agent:
+    def __init__(self):
+        self.history = []
+
+    def turn(self, question):
+        self.history.append({"role": "user", "content": question})
+        reply = client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=self.history,
+        )
+        self.history.append({"role": "assistant", "content": reply.content})
+
+    def summarise(self):
+        return client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system="You write summaries.",
+            messages=[*self.history, {"role": "user", "content": "Summarise this conversation."}],
+        )
+```
+
+## Remedy
+
+Copy the prefix exactly, and put the task in one more user turn.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+class Agent:
+    def __init__(self):
+        self.history = []
+
+    def turn(self, question):
+        self.history.append({"role": "user", "content": question})
+        reply = client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=self.history,
+        )
+        self.history.append({"role": "assistant", "content": reply.content})
+
+    def summarise(self):
+        return client.messages.create(
+            model="claude-opus-5",
+            max_tokens=512,
+            cache_control=MARK,
+            system=RULES,
+            messages=[*self.history, {"role": "user", "content": "Summarise this conversation."}],
+        )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import TraceStep
+from prefixlint.layouts.forks import forks
+from prefixlint.layouts.layout import Layout
+from prefixlint_rules.support.reports import Report, listed
+from prefixlint_rules.support.traces import traced
+
+_NAMES = {"tools": "tools", "system": "system text"}
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    for fork in list(forks(layout))[:1]:
+        differences = listed([_NAMES.get(name, name) for name in fork.differences])
+        if layout.is_prewarm:
+            message = (
+                f"This pre-warm differs from the real request in its {differences}, so what it writes is not read."
+            )
+            advice = "Build both from the same model, tools, system prompt and settings."
+        else:
+            message = f"This request resends the history with other {differences}, so it reads none of the conversation's cache."
+            advice = "Send the conversation's own tools and system prompt, and put the task in one more user turn."
+        steps = (
+            TraceStep(fork.span, "a prefix of its own", "cause"),
+            TraceStep(fork.main_span, "the request that it could share with"),
+        )
+        yield Report("warning", message, advice, fork.span, traced(layout, *steps))

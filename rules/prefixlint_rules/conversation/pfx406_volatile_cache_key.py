@@ -1,0 +1,109 @@
+"""A cache key, or a Gemini cache, is made anew for each request.
+
+## What it finds
+
+A `prompt_cache_key` made from a clock, a random value, the question or the whole history, and a Gemini cache that
+is created for each request that uses it. One for each user or conversation is the intended use.
+
+## Why it costs
+
+Requests with different keys do not find each other's entries. A Gemini cache that is used once adds storage to the
+full price.
+
+## Example
+
+```python
+import uuid
+from pathlib import Path
+
+import openai
+
+client = openai.OpenAI()
+RULES = Path("rules.md").read_text()
+
+def ask(history):
+    return client.responses.create(
+        model="gpt-5.5",
+        instructions=RULES,
+        input=history,
+        prompt_cache_key=str(uuid.uuid4()),
+    )
+```
+
+## Remedy
+
+Use one key for each conversation, user or prompt.
+
+```python
+from pathlib import Path
+
+import openai
+
+client = openai.OpenAI()
+RULES = Path("rules.md").read_text()
+
+def ask(conversation_id, history):
+    return client.responses.create(
+        model="gpt-5.5",
+        instructions=RULES,
+        input=history,
+        prompt_cache_key=conversation_id,
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import TraceStep
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.values.kinds import Unknown
+from prefixlint.values.trail import Certainty, Pace
+from prefixlint.values.truth import alternatives, is_nothing
+from prefixlint_rules.support.exposures import how_often, subject
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import flow, trace_of, traced
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    roles = Prefix.of(layout).roles
+    for path in layout.shape.cache_key:
+        key = layout.setting(path)
+        for leaf in layout.leaves_of(key):
+            influence = None if leaf.fork else roles.influence(leaf)
+            if influence and influence.pace is Pace.REQUEST and not layout.shape.agent:
+                is_fallback = len([arm for arm in alternatives(key) if not is_nothing(arm)]) > 1
+                is_sure = influence.certainty is not Certainty.DOUBTFUL and not is_fallback
+                message = f"The cache key is made from {subject(influence)}, which {how_often(influence)}, so no entry is found again."
+                advice = "Use one key for each conversation, user or prompt."
+                cause, *rest = trace_of(layout, influence)
+                span = (
+                    next((step.span for step in influence.trail), influence.span)
+                    if influence.kind == "history"
+                    else influence.span
+                )
+                trace = (cause, *rest[:-1], TraceStep(layout.setting_span(path), "used as the key"), rest[-1])
+                yield Report("warning" if is_sure else "hint", message, advice, span, trace)
+    yield from _gemini_cache(layout)
+
+
+def _gemini_cache(layout: Layout) -> Iterator[Report]:
+    cache = layout.setting("config.cached_content")
+    if (
+        not isinstance(cache, Unknown)
+        or cache.callee != "create"
+        or getattr(cache.receiver, "path", ("caches",))[-1:] != ("caches",)
+    ):
+        return
+    context = layout.context
+    is_kept = any(step.cap < Pace.REQUEST for step in cache.trail) or context.is_made_before_loop(
+        [cache.at, *(s.span for s in cache.trail)]
+    )
+    is_shared = any(
+        getattr(other.setting("config.cached_content"), "at", None) == cache.at and other.span != layout.span
+        for other in layout.siblings()
+    )
+    if not is_kept and not is_shared and context.is_final:
+        message = "A Gemini cache is created for each request that uses it, so it is paid for and never used again."
+        steps = TraceStep(cache.at, "created anew each time", "cause"), *flow(cache.trail)
+        yield Report("warning", message, "Create it once, and keep its name.", cache.at, traced(layout, *steps))

@@ -1,0 +1,88 @@
+"""`input_tokens` is taken for the whole prompt although caching is on.
+
+## What it finds
+
+Anthropic's or Bedrock's `input_tokens` in a total or compared with a limit without the cache's counts, and usage
+that keeps cache reads but never the writes. Pricing each field apart, rate limits and OpenAI's totals are fine.
+
+## Why it costs
+
+With caching on, `input_tokens` counts only what follows the last breakpoint. Budgets, bills and compaction triggers
+then see a few tokens of a prompt that has many thousands.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(history):
+    reply = client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        cache_control=MARK,
+        system=RULES,
+        messages=history,
+    )
+    usage = reply.usage
+    total_tokens = usage.input_tokens + usage.output_tokens
+    return reply, total_tokens
+```
+
+## Remedy
+
+Add both cache counts.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(history):
+    reply = client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        cache_control=MARK,
+        system=RULES,
+        messages=history,
+    )
+    usage = reply.usage
+    cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    total_tokens = usage.input_tokens + cached + usage.output_tokens
+    return reply, total_tokens
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import TraceStep
+from prefixlint.layouts.usage import Tally
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import flow
+
+_MESSAGES = {
+    "sum": "`{}` leaves out the cached tokens, which `input_tokens` does not count, so the total is too low.",
+    "limit": "`{}` takes `input_tokens` for the prompt's size, but it does not count the cached tokens.",
+    "record": "`{}` is kept but cache writes never are, so a prompt that was just written is undercounted.",
+}
+
+
+def check_usage(tally: Tally) -> Iterator[Report]:
+    if tally.use != "record" and tally.counts & {"read", "write"}:
+        return
+    steps = [
+        TraceStep(tally.span, "cached tokens are left out", "cause"),
+        *flow(tally.source.trail if tally.source else ()),
+    ]
+    steps += [TraceStep(tally.request, "caching is on in this request", "request")] if tally.request else []
+    advice = "The whole prompt is `input_tokens` plus the tokens read from the cache plus those written to it."
+    yield Report("warning", _MESSAGES[tally.use].format(tally.text), advice, tally.span, tuple(steps))

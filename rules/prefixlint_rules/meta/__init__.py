@@ -1,0 +1,1 @@
+"""PFX0: the run itself."""

@@ -1,0 +1,38 @@
+"""A source file cannot be read or parsed.
+
+## What it finds
+
+A file that was named, or that a prompt needs, and that Python itself would refuse or that is past a limit in
+docs/limits.md. In a project of up to 1 MB, every file is parsed.
+
+## Why it costs
+
+Nothing in the file is checked, and values that other files import from it are unknown. A clean result would claim
+more than was seen.
+
+## Example
+
+```python
+def ask(question:
+    return question
+```
+
+## Remedy
+
+Mend the file, or exclude it.
+
+```python
+def ask(question):
+    return question
+```
+"""
+
+from prefixlint.source.unreadable import Unreadable
+from prefixlint.span import Span
+from prefixlint_rules.support.reports import Report
+
+
+def check_unreadable(path: str, error: Unreadable) -> Report:
+    span = Span(path, error.line, error.column, error.line, error.column + 1)
+    message = f"This file was not checked: {error.reason}"
+    return Report("warning", message, "Mend the file, or add it to `exclude`.", span)

@@ -1,0 +1,1 @@
+"""PFX2: text whose order is not fixed."""

@@ -1,0 +1,74 @@
+"""A mapping is dumped in whatever order its keys came in.
+
+## What it finds
+
+`json.dumps` (also orjson, ujson, and `yaml.dump(sort_keys=False)`) of a mapping whose order the code does not fix:
+an argument of each call, or the result of a database or a service. Literals, dataclasses, models and files keep
+their order, and the newest turn is free to vary.
+
+## Why it costs
+
+Equal mappings give different text when they were built in different orders, and the cache compares text.
+
+## Example
+
+```python
+import json
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(settings, question):
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES + json.dumps(settings), "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+
+## Remedy
+
+Sort the keys.
+
+```python
+import json
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(settings, question):
+    system = RULES + json.dumps(settings, sort_keys=True)
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": system, "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import Fix
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint_rules.support.exposures import exposure_report
+from prefixlint_rules.support.reports import Report
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    for exposure in Prefix.of(layout).printed("json"):
+        influence = exposure.influence
+        is_orjson = getattr(influence.leaf.value, "form", "") == "option"
+        advice = f"Pass `{'option=orjson.OPT_SORT_KEYS' if is_orjson else 'sort_keys=True'}`."
+        fix = Fix("sort-keys", "Sort the keys", False, (influence.span,))
+        yield exposure_report(layout, exposure, "writes keys in an order that can differ between calls", advice, fix)

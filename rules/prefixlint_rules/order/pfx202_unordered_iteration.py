@@ -1,0 +1,90 @@
+"""Text or tools are in the order of a set, a folder or finished tasks.
+
+## What it finds
+
+Order that comes from a set, `listdir`, `glob`, `iterdir`, `walk` or `as_completed`, however many lists, dicts and
+strings it has passed through. Sorting at any later point clears it. Membership, `len`, `min`, `max` and sets of
+integers are stable.
+
+## Why it costs
+
+Python orders a set of strings anew in each process, and a file system lists a folder as it likes. Workers, restarts
+and machines then share no cache.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+TEAMS = {"billing", "orders", "returns", "shipping", "accounts", "fraud"}
+
+def ask(question):
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES + ", ".join(TEAMS), "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+
+## Remedy
+
+Sort it where it is iterated.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+TEAMS = {"billing", "orders", "returns", "shipping", "accounts", "fraud"}
+
+def ask(question):
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES + ", ".join(sorted(TEAMS)), "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import Fix
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.layouts.roles import Influence
+from prefixlint_rules.support.exposures import exposure_report
+from prefixlint_rules.support.reports import Report
+
+_WHAT = {
+    "set": "is a set, whose order differs from one process to the next,",
+    "completion": "gives results in the order that they finish",
+}
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    for exposure in Prefix.of(layout).printed("order"):
+        influence = exposure.influence
+        form = getattr(influence.leaf.value, "form", "")
+        what = _WHAT.get(form, "lists files in an order that differs between machines")
+        advice = (
+            "Collect the results in the order of their inputs." if form == "completion" else "Wrap it in `sorted()`."
+        )
+        yield exposure_report(layout, exposure, what, advice, *_fixes(influence, form))
+
+
+def _fixes(influence: Influence, form: str) -> Iterator[Fix]:
+    if form in ("names", "paths"):
+        yield Fix("sort", "Sort the names", True, (influence.span,))
+    step = next((step for step in influence.trail if step.kind in ("ordered", "text")), None)
+    if form == "set" and step:
+        yield Fix("sort", "Sort the items", step.kind == "ordered" and step.subject == "str", (step.span,))

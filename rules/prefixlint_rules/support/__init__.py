@@ -1,0 +1,1 @@
+"""What the rules share: the form of a report, its trace, and its advice."""

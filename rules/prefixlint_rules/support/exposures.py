@@ -1,0 +1,70 @@
+"""The report for a value that varies inside the prefix."""
+
+from prefixlint.findings import Fix
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Exposure
+from prefixlint.layouts.roles import Influence
+from prefixlint.values.kinds import Record
+from prefixlint.values.trail import Certainty, Pace
+from prefixlint_rules.support.advice import cost, way_out
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import entry_of, exposure_trace
+
+_HOW_OFTEN = {
+    Pace.FIXED: "does not change",
+    Pace.SLOW: "changes only now and then",
+    Pace.PROCESS: "differs from one process to the next",
+    Pace.CONVERSATION: "differs from one conversation to the next",
+    Pace.REQUEST: "changes on every request",
+}
+_PLACES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "an early message"}
+_LOST = {
+    "tools": "the whole prompt misses the cache",
+    "system": "that and all behind it miss the cache",
+    "messages": "all behind it misses the cache",
+}
+_A_TAIL = 300  # bytes
+
+
+def subject(influence: Influence) -> str:
+    return f"`{influence.text}`" if influence.text else "What the loop stores here"
+
+
+def how_often(influence: Influence) -> str:
+    said = _HOW_OFTEN[influence.pace]
+    if influence.certainty is not Certainty.DOUBTFUL:
+        return said
+    return "may " + said.replace("changes", "change").replace("differs", "differ")
+
+
+def consequence(exposure: Exposure) -> str:
+    if exposure.is_too_short:
+        return "nothing is lost yet, as the prompt is too short to cache, but prompts grow"
+    if exposure.influence.pace <= Pace.SLOW:
+        return "the cache is written anew each time that it does"
+    return f"so {_LOST[exposure.block.tier]}"
+
+
+def exposure_report(layout: Layout, exposure: Exposure, what: str = "", advice: str = "", *fixes: Fix) -> Report:
+    """`what` replaces the words on how often the value changes, and `advice` the usual way out."""
+    influence, block = exposure.influence, exposure.block
+    ending = consequence(exposure)
+    joint = ", " if ending.startswith("so ") else "; "
+    message = f"{subject(influence)} {what or how_often(influence)} and is in {_PLACES[block.tier]}{joint}{ending}."
+    price = cost(layout, block, is_every_request=influence.pace is Pace.REQUEST) if exposure.severity != "hint" else ""
+    advice = advice or way_out(layout, block, influence.pace)
+    return Report(
+        exposure.severity, message, advice + price, entry_of(influence), exposure_trace(layout, exposure), fixes
+    )
+
+
+def split_fixes(layout: Layout, exposure: Exposure) -> list[Fix]:
+    """Return the fix that gives a marked block's varying tail a block of its own, if that would be enough."""
+    block, influence = exposure.block, exposure.influence
+    is_last = all(marker.index <= block.index and not marker.is_automatic for marker in layout.markers)
+    behind = layout.walk(block).offset - influence.leaf.offset
+    if not is_last or not block.markers or not isinstance(block.holder, Record) or behind > _A_TAIL:
+        return []
+    at = block.holder.at
+    span = next((step.span for step in influence.trail if step.kind == "text" and at.contains(step.span)), None)
+    return [Fix("split-block", "Move it into a block after the breakpoint", False, (at, span))] if span else []

@@ -1,0 +1,1 @@
+"""PFX1: values that change inside the prefix."""

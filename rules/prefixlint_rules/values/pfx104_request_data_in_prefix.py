@@ -1,0 +1,80 @@
+r"""Data of one request is printed into the cached prefix.
+
+## What it finds
+
+The question, text retrieved for it, a loop's counter, or state that each turn changes, in the system prompt or
+ahead of a breakpoint. Limits and data loaded once are fixed. A short one-shot prompt has nothing to cache, and gets
+a hint.
+
+## Why it costs
+
+The system prompt comes before the history, so a change in it loses the whole conversation on every turn.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(index, question):
+    passages = index.search(question)
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": f"{passages}\n{RULES}", "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+
+## Remedy
+
+Put it in the newest user turn. In a conversation, keep it in the history as it was sent.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(index, question):
+    passages = index.search(question)
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": RULES, "cache_control": MARK}],
+        messages=[{"role": "user", "content": f"{passages}\n{question}"}],
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.layouts.roles import REQUEST_DATA
+from prefixlint.values.trail import Certainty, Pace
+from prefixlint_rules.support.exposures import exposure_report, split_fixes
+from prefixlint_rules.support.reports import Report
+
+_WHAT = {
+    "lookup": "is looked up anew for each request",
+    "history": "grows with each turn",
+    "state": "changes as turns go by",
+}
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    for exposure in Prefix.of(layout).printed(*REQUEST_DATA):
+        influence = exposure.influence
+        if exposure.block.tier != "tools":
+            is_plain = influence.pace is Pace.REQUEST and influence.certainty is not Certainty.DOUBTFUL
+            what = _WHAT.get(influence.kind, "") if is_plain else ""
+            yield exposure_report(layout, exposure, what, "", *split_fixes(layout, exposure))

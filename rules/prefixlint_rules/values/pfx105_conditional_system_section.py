@@ -1,0 +1,113 @@
+r"""The system prompt has several variants, chosen call by call.
+
+## What it finds
+
+System text that is chosen by a per-call argument, the state of a turn or the clock. It is reported once for each
+prompt, with the number of variants. A choice by an object's own configuration is a hint. A test of the inserted
+value's own presence is no choice, and nor is an arm that raises.
+
+## Why it costs
+
+Each variant is cached apart, so three flags split the traffic eight ways. A flag that flips within a conversation
+loses its history too.
+
+## Example
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(question, premium):
+    system = RULES
+    if premium:
+        system += "\nOffer the concierge."
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=[{"type": "text", "text": system, "cache_control": MARK}],
+        messages=[{"role": "user", "content": question}],
+    )
+```
+
+## Remedy
+
+Mark the text that all variants share, and add the optional sections after it.
+
+```python
+from pathlib import Path
+
+import anthropic
+
+client = anthropic.Anthropic()
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+
+def ask(question, premium):
+    system = [{"type": "text", "text": RULES, "cache_control": MARK}]
+    if premium:
+        system.append({"type": "text", "text": "Offer the concierge."})
+    return client.messages.create(
+        model="claude-opus-5",
+        max_tokens=512,
+        system=system,
+        messages=[{"role": "user", "content": question}],
+    )
+```
+"""
+
+from collections.abc import Iterator
+
+from prefixlint.findings import SEVERITY_RANK, TraceStep
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.prefix import Prefix
+from prefixlint.values.kinds import Unknown
+from prefixlint.values.trail import Pace
+from prefixlint_rules.support.advice import cost, way_out
+from prefixlint_rules.support.exposures import consequence, subject
+from prefixlint_rules.support.reports import Report
+from prefixlint_rules.support.traces import entry_of, exposure_trace, traced
+
+
+def check(layout: Layout) -> Iterator[Report]:
+    exposures = list(Prefix.of(layout).choosing("system"))
+    if not exposures:
+        yield from _by_configuration(layout)
+        return
+    first = max(exposures, key=lambda exposure: SEVERITY_RANK[exposure.severity])
+    counted = [e.influence for e in exposures if e.severity != "hint" or first.severity == "hint"]
+    choices = {entry_of(found): found.leaf.fork for found in counted}
+    variants = 1
+    for choice in choices.values():
+        variants *= len(choice.arms) if choice else 1
+    influence = first.influence
+    count = f"up to {variants:,}" if variants < 10_000 else "thousands of"
+    message = (
+        f"{subject(influence)} can differ between calls and chooses a part of the system prompt, "
+        f"which has {count} variants; {consequence(first) if first.is_too_short else 'each is cached apart'}."
+    )
+    cause, *rest = exposure_trace(layout, first)
+    others = [TraceStep(span, "another section is chosen here") for span in choices if span != entry_of(influence)]
+    pace = Pace.CONVERSATION if influence.kind == "argument" else influence.pace
+    advice = way_out(layout, first.block, pace).replace(" it ", " the section ", 1) + cost(
+        layout, first.block, None, False
+    )
+    yield Report(first.severity, message, advice, entry_of(influence), (cause, *rest[:-1], *others[:8], rest[-1]))
+
+
+def _by_configuration(layout: Layout) -> Iterator[Report]:
+    last = max((marker.index for marker in layout.markers), default=-1)
+    for block in layout.tier("system"):
+        for leaf in layout.walk(block).leaves if block.index <= last else ():
+            value, test = leaf.value, leaf.fork and leaf.fork.test
+            if test and test.span.path and isinstance(value, Unknown) and value.kind in ("field", "argument"):
+                message = (
+                    f"`{test.text}` chooses a part of the system prompt, so objects set up differently share no cache."
+                )
+                trace = traced(layout, TraceStep(test.span, "it chooses here", "cause"))
+                yield Report("hint", message, way_out(layout, block, Pace.CONVERSATION), test.span, trace)
+                return
