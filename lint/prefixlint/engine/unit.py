@@ -6,6 +6,8 @@ A unit starts from a fresh evaluator, so its result depends on what it reads and
 from __future__ import annotations
 
 import functools
+import os
+import traceback
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 
@@ -67,7 +69,8 @@ class Worker:
                 reports = (code.check_unreadable(*item) for item in sorted(project.unreadable.items()))
                 result["findings"] += (finding_row(_finding(rule, report, project)) for report in reports)
         except Exception as error:
-            result["failure"] = f"{type(error).__name__}: {error}"
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            result["failure"] = f"{type(error).__name__}: {error} ({os.path.basename(last.filename)}:{last.lineno})"
         result["reads"], result["searches"] = sorted(project.reads), sorted(project.searches)
         result["found"] = {query: self.files.found[query] for query in project.searches}
         return result

@@ -68,7 +68,7 @@ def callers_of(machine: Machine, target: Scope | Class) -> list[CallSite]:
     """Return up to a few calls of a function or a class, the nearest first."""
 
     def work_out() -> list[CallSite]:
-        found = []
+        found: list[CallSite] = []
         for tried, site in enumerate(_candidates(machine, target)):
             if tried >= LIMITS.caller_candidates or len(found) >= LIMITS.callers:
                 break

@@ -67,7 +67,7 @@ def _apply(before: Value, change: Changed, at: At) -> Value:
         return before
     path = tuple([_key(key, at) for key in (keys[:-1] if window else keys)])
     if window:
-        start, stop = (bound and at.value(bound) for bound in (window.lower, window.upper))
+        start, stop = (at.value(bound) if bound else None for bound in (window.lower, window.upper))
         new = at.value(change.value) if change.value else Seq(())
         text = at.snippet(change.node)
         return put(before, path, lambda old: with_slice_replaced(old, start, stop, new, span, text), span, False)
@@ -158,7 +158,7 @@ def _after_helper(old: Value, change: Changed, at: At) -> Value:
         return old
     rebound = [binding for binding in history if isinstance(binding, Assigned)]
     frame = activate(bound, arguments_of(call, at))
-    after = frame and final_value(frame, name)
+    after = final_value(frame, name) if frame else None
     if after is None or after is CIRCULAR or (rebound and not _is_edit_of(after, old)):
         return old
     return after

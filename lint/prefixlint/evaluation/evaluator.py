@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import cast
 
 from prefixlint.evaluation import objects, parameters, variables
 from prefixlint.evaluation.callers import may_be_the_projects, only_method_named
@@ -52,7 +53,7 @@ class Evaluator(Machine):
         return global_value(self, module, name)
 
     def class_value(self, cls: Class, closure: Frame) -> Value:
-        return self.once(("class", cls), lambda: objects.class_value(self, cls), CIRCULAR)
+        return self.once(("class", cls), lambda: objects.class_value(self, cls), cast(Value, CIRCULAR))
 
     def open_parameter(self, frame: Frame, name: str) -> Value:
         return parameters.open_parameter(frame, name)

@@ -64,7 +64,7 @@ def _f_string(node: ast.JoinedStr, at: At) -> Value:
     parts = []
     for piece in node.values:
         if isinstance(piece, ast.FormattedValue):
-            spec, span = piece.format_spec and at.value(piece.format_spec), at.span(piece.value)
+            spec, span = at.value(piece.format_spec) if piece.format_spec else None, at.span(piece.value)
             parts.append(written(formatted(at.frame.machine, at.value(piece.value), spec, span), span))
         else:
             parts.append(Const(getattr(piece, "value", ""), at.span(node)))
@@ -164,7 +164,7 @@ def _comprehension(node: Comprehension, at: At) -> Value:
 def _subscript(node: ast.Subscript, at: At) -> Value:
     value, index = at.value(node.value), node.slice
     if isinstance(index, ast.Slice):
-        start, stop = (bound and at.value(bound) for bound in (index.lower, index.upper))
+        start, stop = (at.value(bound) if bound else None for bound in (index.lower, index.upper))
         if start is None and stop is None:
             return Seq(items_of(value)[::-1]) if index.step and isinstance(value, Seq) else value
         if not any(isinstance(arm, Seq | Const | Varying) for arm in alternatives(value)[1:]):

@@ -48,7 +48,7 @@ class Machine(ABC):
         """Return the shared activation whose parameters hold whatever any caller passes."""
         key = "frame", scope
         if key not in self._memo:
-            self._memo[key] = Frame(self, scope, {}, scope.parent and self.open_frame(scope.parent), "pooled")
+            self._memo[key] = Frame(self, scope, {}, self.open_frame(scope.parent) if scope.parent else None, "pooled")
         frame: Frame = self._memo[key]
         return frame
 

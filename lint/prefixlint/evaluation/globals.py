@@ -15,7 +15,7 @@ from prefixlint.values.kinds import CIRCULAR, NOWHERE, Instance, Record, Seq, Un
 from prefixlint.values.trail import Pace
 from prefixlint.values.truth import truth
 
-_IN_PROGRESS = Unknown("name", NOWHERE, "a name in an import cycle")
+_IN_PROGRESS: Value | None = Unknown("name", NOWHERE, "a name in an import cycle")
 
 
 def global_value(machine: Machine, module: Module, name: str) -> Value | None:

@@ -27,7 +27,8 @@ def lineage(machine: Machine, cls: Class) -> Lineage:
     def work_out() -> Lineage:
         frame = machine.open_frame(cls.parent)
         at = frame.at(next((s.time for s in frame.flow.statements_on(cls.node.lineno) if s.node is cls.node), 1 << 30))
-        classes, foreign = [cls], set()
+        classes = [cls]
+        foreign: set[str] = set()
         for node in cls.node.bases:
             base = at.value(node.value if isinstance(node, ast.Subscript) else node)
             if isinstance(base, Namespace) and isinstance(base.target, Class):
@@ -51,7 +52,8 @@ def subclass_names(machine: Machine, cls: Class) -> list[tuple[str, str]]:
     """Return the file and name of each class that seems to descend from this one. No file is parsed."""
 
     def work_out() -> list[tuple[str, str]]:
-        found, names = [], [cls.name]
+        found: list[tuple[str, str]] = []
+        names = [cls.name]
         for base in names:
             for path in machine.project.search(base, r"class\s+\w+[^\n(]*\([^)]*\b{}\b"):
                 if is_test(path) and not is_test(cls.module.path):

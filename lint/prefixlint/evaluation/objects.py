@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 from functools import cache
+from typing import cast
 
 from prefixlint.evaluation.callers import arguments_at, callers_of
 from prefixlint.evaluation.exits import final_value
@@ -81,7 +82,7 @@ def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
             return ABSENT
         return value.via(Step(at.span(node), f"stored in `{owner.name}.{name}` at import", cap=Pace.PROCESS))
 
-    return machine.once(("attribute", owner, name), work_out, CIRCULAR)
+    return machine.once(("attribute", owner, name), work_out, cast(Value, CIRCULAR))
 
 
 def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:

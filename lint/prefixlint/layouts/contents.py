@@ -131,7 +131,8 @@ class Contents:
         elif isinstance(value, Varying | Position):
             yield frozenset([(value.at,)])
         elif isinstance(value, Record):
-            shown = value.changed(fields={key: lazy for key, lazy in value.fields.items() if key not in _LABELS})
+            labels = _LABELS if value.fields.keys() & {"text", "content"} else ()
+            shown = value.changed(fields={key: lazy for key, lazy in value.fields.items() if key not in labels})
             yield from map(self.ingredients, inner_values(shown))
         else:
             yield from map(self.ingredients, inner_values(value))

@@ -36,7 +36,7 @@ def markers_on(holder: Value, level: Literal["block", "message", "request"], aro
             if isinstance(holder, Record)
             else []
         )
-    found = []
+    found: list[Marker] = []
     for key in keys:
         assert isinstance(holder, Record | Instance)
         span = holder.key_spans.get(key, holder.at) if isinstance(holder, Record) else holder.at

@@ -26,6 +26,8 @@ class Exposure(NamedTuple):
     """The first breakpoint that it defeats."""
     is_too_short: bool
     """The prompt is under the minimum, so nothing is lost yet."""
+    is_at_the_end: bool
+    """Tokens are matched, and nothing that requests share comes after it."""
 
 
 class Prefix:
@@ -82,11 +84,8 @@ class Prefix:
         marker = next(iter(behind), None)
         is_too_short = self._is_too_short(marker)
         severity: Severity = "warning"
-        if (
-            influence.pace <= Pace.SLOW
-            or influence.certainty is Certainty.DOUBTFUL
-            or self._spares_the_start(block, influence)
-        ):
+        is_at_the_end = self._spares_the_start(block, influence)
+        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or is_at_the_end:
             severity = "hint"
         elif is_too_short:
             severity = "warning" if influence.kind in ("clock", "random") and not influence.leaf.fork else "hint"
@@ -97,7 +96,7 @@ class Prefix:
                 m.level != "implicit" and m.is_sure and m.around.follows_from(block.around) for m in behind
             )
             severity = "error" if is_visible else "warning"
-        return Exposure(influence, block, severity, marker, is_too_short)
+        return Exposure(influence, block, severity, marker, is_too_short, is_at_the_end)
 
     def _is_meant_to_be_shared(self, marker: Marker) -> bool:
         """A marker in the messages is on stable text, as opposed to following the newest turn."""

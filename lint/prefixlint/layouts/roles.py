@@ -243,7 +243,7 @@ class Roles:
 
     def _is_query(self, call: Unknown, given: Unknown) -> bool:
         query = call.arguments and (call.arguments.get(None, "query") or call.arguments.get(0))
-        return query is not None and given.identity in self.layout.contents.ingredients(query)  # type: ignore[arg-type]
+        return query is not None and given.identity in self.layout.contents.ingredients(query)
 
 
 def _is_fallback(carried: Choice) -> bool:

@@ -174,7 +174,7 @@ def _stored_in(spot: Spot) -> ast.expr | None:
     """Return what the statement assigns to, or adds to."""
     match spot.statement.node:
         case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
-            return target  # type: ignore[no-any-return]
+            return target
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=target, attr="append" | "insert" | "extend"))):
             return target
     return None

@@ -105,7 +105,7 @@ def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict
     if is_split and not re.search(r"(?i)cache", ast.unparse(node)):
         counts = frozenset(count for count, _ in counted if count)
         use: Literal["sum", "limit"] = "limit" if is_limit else "sum"
-        yield Tally(use, module.span(node), module.snippet(node), counts, source, request and request.span)
+        yield Tally(use, module.span(node), module.snippet(node), counts, source, request.span if request else None)
 
 
 def _count_of(leaf: Leaf) -> str | None:

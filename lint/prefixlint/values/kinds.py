@@ -13,7 +13,6 @@ V = TypeVar("V", bound="Value")
 NOWHERE = Span("", 1, 1, 1, 1)
 
 
-
 class Value:
     trail: Trail = ()
     _original: Value | None = None
@@ -51,6 +50,8 @@ class Lazy:
     __slots__ = ("_make", "_value")
 
     def __init__(self, make: Callable[[], Value] | Value) -> None:
+        self._value: Value
+        self._make: Callable[[], Value] | None
         self._value, self._make = (make, None) if isinstance(make, Value) else (CIRCULAR, make)
 
     def get(self) -> Value:

@@ -219,7 +219,8 @@ def cut_between(start: Value | None, stop: Value | None, at: Span, text: str) ->
 
 def _operands(value: Value) -> list[Value]:
     """Return the candidates for a bound, seeing through `max`, `min`, `int` and choices."""
-    found, pending = [], [value]
+    found: list[Value] = []
+    pending = [value]
     while pending and len(found) + len(pending) < LIMITS.alternatives:
         for arm in alternatives(pending.pop()):
             if isinstance(arm, Derived) and arm.operation in ("max", "min", "int"):

@@ -12,7 +12,7 @@ from prefixlint_rules.support.traces import entry_of, exposure_trace
 
 _HOW_OFTEN = {
     Pace.FIXED: "does not change",
-    Pace.SLOW: "changes only now and then",
+    Pace.SLOW: "changes with the date or when it is stored",
     Pace.PROCESS: "differs from one process to the next",
     Pace.CONVERSATION: "differs from one conversation to the next",
     Pace.REQUEST: "changes on every request",
@@ -20,8 +20,8 @@ _HOW_OFTEN = {
 _PLACES = {"tools": "the tool definitions", "system": "the system prompt", "messages": "an early message"}
 _LOST = {
     "tools": "the whole prompt misses the cache",
-    "system": "that and all behind it miss the cache",
-    "messages": "all behind it misses the cache",
+    "system": "the prompt misses the cache from there on",
+    "messages": "the prompt misses the cache from there on",
 }
 _A_TAIL = 300  # bytes
 
@@ -40,6 +40,8 @@ def how_often(influence: Influence) -> str:
 def consequence(exposure: Exposure) -> str:
     if exposure.is_too_short:
         return "nothing is lost yet, as the prompt is too short to cache, but prompts grow"
+    if exposure.is_at_the_end:
+        return "little is lost while it stays at the very end and no history follows"
     if exposure.influence.pace <= Pace.SLOW:
         return "the cache is written anew each time that it does"
     return f"so {_LOST[exposure.block.tier]}"

@@ -104,8 +104,8 @@ def _file_call(machine: Machine, name: str, arguments: Arguments) -> Value | Non
     if name in ("importlib.resources.files", "importlib_resources.files"):
         return package_folder(machine, arguments)
     if name in ("importlib.resources.read_text", "pkgutil.get_data"):
-        path = joined_path([package_folder(machine, arguments), arguments.get(1) or fixed(arguments)], PathName)
-        return contents(machine, path, arguments)
+        file = joined_path([package_folder(machine, arguments), arguments.get(1) or fixed(arguments)], PathName)
+        return contents(machine, file, arguments)
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from typing import Any
 
 import tomli
@@ -70,8 +71,8 @@ def _from_yaml(node: Any, file: Span, anchors: dict[int, Value]) -> Value:
         else:
             pairs = [(key.value, inner) for key, inner in node.value if key.id == "scalar"]
             anchors[id(node)] = Record(
-                {key: Lazy(lambda n=inner: _from_yaml(n, file, anchors)) for key, inner in pairs}, at
-            )  # type: ignore[misc]
+                {key: Lazy(partial(_from_yaml, inner, file, anchors)) for key, inner in pairs}, at
+            )
     return anchors[id(node)]
 
 

@@ -149,7 +149,8 @@ class Renderer:
         elif isinstance(node, nodes.Macro):
             names[node.name] = self.macro(node, names)
         elif isinstance(node, nodes.Import | nodes.FromImport):
-            self.included(node.template, exported := {})
+            exported: Names = {}
+            self.included(node.template, exported)
             if isinstance(node, nodes.FromImport):
                 names.update(exported)
             else:

@@ -16,6 +16,7 @@ from prefixlint.values.kinds import (
     ABSENT,
     NONE,
     Arguments,
+    Choice,
     Const,
     Derived,
     Lazy,
@@ -124,9 +125,9 @@ def _looked_up(mapping: Value, arguments: Arguments) -> Value | None:
     if string(key) is None and isinstance(mapping, Record) and (default := arguments.get(1)):
         return (
             found.changed(arms=(*found.arms, default))
-            if hasattr(found, "selector") and found.selector
+            if isinstance(found, Choice) and found.selector
             else either([found, default])
-        )  # type: ignore[attr-defined]
+        )
     return each(found, lambda arm: (arguments.get(1, "default") or NONE) if arm is ABSENT else arm)
 
 
