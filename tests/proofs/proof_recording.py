@@ -1,0 +1,45 @@
+"""Runs a block of a rule's manual through the real SDK. As a script, it takes the arguments of `record`."""
+
+import re
+import sys
+import time
+from types import SimpleNamespace
+
+from proof_drivers import PROOFS
+
+from prefixlint.testing import Recorder
+from prefixlint_rules import catalogue
+
+
+class Clock:
+    """Real time, which a sleep moves on at once."""
+
+    def __init__(self):
+        self._slept = 0
+
+    def now(self):
+        return time.monotonic() + self._slept
+
+    def sleep(self, seconds):
+        self._slept += seconds
+
+
+def code_of(name, section):
+    (rule,) = (rule for rule in catalogue() if rule.name == name)
+    text = rule.manual.partition(f"\n## {section}\n")[2].partition("\n## ")[0]
+    (code,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    return code
+
+
+def record(name, section, log):
+    proof, clock, names = PROOFS[name], Clock(), {}
+    with Recorder(clock=clock.now, latency=proof.latency) as recorder:
+        exec(compile(code_of(name, section), f"<{section} of {name}>", "exec"), names)
+        if names.get("time") is time:
+            names["time"] = SimpleNamespace(**{**vars(time), "sleep": clock.sleep})
+        proof.drive(SimpleNamespace(**names))
+    recorder.write_log(log)
+
+
+if __name__ == "__main__":
+    record(*sys.argv[1:])
