@@ -60,7 +60,8 @@ def run(history):
             system=RULES,
             messages=history,
         )
-        history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": "Go on." if step < 2 else "Answer now."}]
+        nudge = "Go on." if step < 2 else "Answer now."
+        history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": nudge}]
 ```
 """
 

@@ -14,7 +14,6 @@ import or in a constructor splits the cache between workers or conversations.
 ## Example
 
 ```python
-import time
 from datetime import datetime
 from pathlib import Path
 
@@ -38,7 +37,6 @@ def ask(question):
 Put the time in the newest user turn or in a block after the breakpoint, or print the date alone.
 
 ```python
-import time
 from datetime import datetime
 from pathlib import Path
 
