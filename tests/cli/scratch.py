@@ -73,7 +73,8 @@ class Scratch:
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            env={**os.environ, "PYTHONIOENCODING": "utf-8", **environment},
+            # Without bytecode, compiling the linter would be most of each run.
+            env={**os.environ, "PYTHONIOENCODING": "utf-8", "PYTHONDONTWRITEBYTECODE": "", **environment},
         )
         assert "Traceback" not in done.stderr
         return done

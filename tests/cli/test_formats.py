@@ -32,12 +32,21 @@ def test_full_shows_the_cause_the_entry_and_the_breakpoint(two_files):
     [finding] = two_files.report()["findings"]
     text = output(two_files, "full")
     place = f"{finding['path']}:{finding['line']}:{finding['column']}"
-    assert text.startswith(f"error[PFX101] clock-in-prefix\n  --> {place}\n   {finding['message']}\n")
+    assert text.startswith(f"error[PFX101] clock-in-prefix\n{finding['message']}\n  --> {place}\n")
+    assert "\n  ::: app.py:" in text
     assert underlined(text)[0] == "time.time()"
     assert '"cache_control"' in text
     assert all(step["note"] in text for step in finding["trace"] if step["kind"] != "flow")
     assert f"   = help: {finding['help']}\n" in text
     assert text.endswith("Found 1 error. Checked 2 files: 1 request, 1 fully understood.\n")
+
+
+def test_full_only_names_a_file_that_passes_the_value_on(scratch):
+    clock = "import time\n\ndef now():\n    return time.time()\n"
+    helper = "from clock import now\n\ndef greeting():\n    moment = now()\n    return moment\n"
+    text = output(scratch.write({"app.py": CALLER, "helper.py": helper, "clock.py": clock}), "full")
+    assert underlined(text)[:2] == ["time.time()", "greeting()"]
+    assert "   = via: helper.py:4\n" in text
 
 
 @pytest.mark.parametrize(

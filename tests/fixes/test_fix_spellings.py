@@ -34,7 +34,8 @@ def apply(data, *fixes):
 def fixed(kind, marked):
     text, spans = spans_in(marked)
     if kind == "move-marker":
-        spans = [spans[-1], spans[0]]
+        request = next(span for span in spans if text.split("\n")[span.line - 1].startswith("create", span.column - 1))
+        spans = [next((span for span in spans if span != request), request), request]
     fix = Fix(kind, "", True, tuple(spans), "cache_control" if kind == "rename-key" else "")
     edited = apply(text.encode(), fix)
     assert applicable(fix, parse(text), text.split("\n")) == bool(edited)
@@ -49,6 +50,12 @@ def blocks(head, tail):
     return f'[{{"type": "text", "text": {head}, "cache_control": M}}, {{"type": "text", "text": {tail}}}]'
 
 
+def prewarm(before, after="pass", system="'text': S"):
+    request = "create(system=system, messages=[turn])"
+    request = f"«{request}»" if "«" in before or before == "pass" else request
+    return f"def warm():\n    system = [{{{system}}}]\n    {before}\n    {request}\n    {after}\n"
+
+
 @pytest.mark.parametrize(
     ("kind", "marked"),
     [
@@ -56,6 +63,9 @@ def blocks(head, tail):
         ("sort", "sorted = []\nfor x in «names»: pass"),
         ("sort", "names = «set(a)»\nnames.add(1)"),
         ("sort", "x = «a» | b"),
+        ("sort", "def f():\n    files = «d.iterdir()»\n    next(files)\n    for x in files: pass"),
+        ("sort", "files = «d.iterdir()»\nfor x in files: pass"),
+        ("date-only", 'def f():\n    now = «datetime.now()»\n    return f"{now}", now.hour'),
         ("sort", "next(«p.glob('*')»)"),
         ("sort", "for f in «as_completed(jobs)»: pass"),
         ("sort", "async def f():\n    async for x in «y»: pass"),
@@ -69,6 +79,10 @@ def blocks(head, tail):
         ("move-marker", "«create(system=unknown, cache_control=M)»"),
         ("move-marker", "S = [a]\n«create(system=S, cache_control=M)»"),
         ("move-marker", "«create(messages=m, cache_control=M)»"),
+        ("move-marker", prewarm("turn = «{'cache_control': M}»", after="return turn")),
+        ("move-marker", prewarm("turn = «{'cache_control': M}»", after="global turn")),
+        ("move-marker", prewarm("m = mark(); turn = «{'cache_control': m}»; m = None")),
+        ("move-marker", "turn = «{'cache_control': M}»\n" + prewarm("pass")),
         ("date-only", "now = «datetime.now()»"),
         ("date-only", 'f"{«time.time()»}"'),
         ("date-only", 'f"{«now»}"'),
@@ -93,7 +107,9 @@ def test_left_alone(kind, marked):
         ("sort", "files = «os.listdir(d)»", "files = sorted(os.listdir(d))"),
         ("sort", 'f"""a\n{s} {j(«s»)}\n"""', 'f"""a\n{s} {j(sorted(s))}\n"""'),
         ("sort", 'f"{", ".join(«s»)}"', 'f"{", ".join(sorted(s))}"'),
-        ("sort", "@tool(list(«s»))\ndef f[T](): pass", "@tool(list(sorted(s)))\ndef f[T](): pass"),
+        ("sort", "@tool(list(«s»))\ndef f[T](): pass", "@tool(sorted(s))\ndef f[T](): pass"),
+        ("sort", "def f():\n a = «d.iterdir()»\n for x in a: x", "def f():\n a = d.iterdir()\n for x in sorted(a): x"),
+        ("date-only", "def f():\n t = «dt.now()»\n f'{t}'", "def f():\n t = dt.now().date()\n f'{t}'"),
         ("sort-keys", "«json.dumps((x))»", "json.dumps((x), sort_keys=True)"),
         ("sort-keys", "«dumps(x, indent=(2),)»", "dumps(x, indent=(2), sort_keys=True,)"),
         ("sort-keys", "«dumps(\n\tx,  # why\n)»", "dumps(\n\tx,  # why\n\tsort_keys=True,\n)"),
@@ -131,6 +147,11 @@ def test_left_alone(kind, marked):
             "move-marker",
             '«create(\n    system=[{"text": S}],\n    cache_control=M,  # why\n)»',
             'create(\n    system=[{"text": S, "cache_control": M}],\n    # why\n)',
+        ),
+        (
+            "move-marker",
+            prewarm("block = «{'text': '.', 'cache_control': M}»; turn = {'content': [block]}"),
+            prewarm("block = {'text': '.'}; turn = {'content': [block]}", system="'text': S, \"cache_control\": M"),
         ),
         ("date-only", 'f"{«datetime.now(UTC)»}"', 'f"{datetime.now(UTC).date()}"'),
         ("date-only", 'f"{«now»:%d %b %H:%M}"', 'f"{now:%d %b}"'),

@@ -4,7 +4,6 @@ import os
 import stat
 
 import pytest
-
 from cli.scratch import UNSORTED, notebook, program
 
 MARK = '"cache_control": {"type": "ephemeral"}'
@@ -51,7 +50,7 @@ SAFE = {
 UNSAFE = {
     "sort": (
         program("str(list({a.key for a in load()}))"),
-        program("str(list(sorted({a.key for a in load()})))"),
+        program("str(sorted({a.key for a in load()}))"),
     ),
     "sort-keys": (dumping("profile"), dumping("profile, sort_keys=True")),
     "date-only": (program('f"It is {datetime.now():%d %B %H:%M}."'), program('f"It is {datetime.now():%d %B}."')),

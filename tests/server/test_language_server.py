@@ -1,12 +1,14 @@
 """`prefixlint server`, driven by a real protocol client."""
 
 import asyncio
+import json
 import re
 import subprocess
 import sys
 
 import pytest
 import pytest_lsp
+from cli.scratch import COMMAND
 from lsprotocol import types
 
 HELPER = 'def stamp():\n    return "v1"\n'
@@ -15,12 +17,12 @@ APP = """\
 import anthropic
 from helper import stamp
 
-def ask(question):
+def ask(history, rules):
     return anthropic.Anthropic().messages.create(
         model="claude-sonnet-4-5",
         max_tokens=100,
-        system=[{"type": "text", "text": f"{stamp()} rules", "cache_control": {"type": "ephemeral"}}],
-        messages=[{"role": "user", "content": question}],
+        system=[{"type": "text", "text": f"{stamp()} rules" + rules, "cache_control": {"type": "ephemeral"}}],
+        messages=history,
     )
 """
 LISTING = "import os\n" + APP.replace('f"{stamp()} rules"', '"😀\u2028é".join(os.listdir("docs"))')
@@ -83,7 +85,7 @@ class Editor:
         return text
 
 
-@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([sys.executable, "-m", "prefixlint", "server"]))
+@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([*COMMAND, "server"]))
 async def client(lsp_client: pytest_lsp.LanguageClient):
     yield
     await lsp_client.shutdown_session()
@@ -203,6 +205,17 @@ async def test_a_document_with_no_file_is_passed_over(editor):
     editor.open("app.py", LISTING)
     assert await editor.codes("app.py") == ["PFX202"]
     assert list(editor.client.diagnostics) == [editor.uri("app.py")]
+
+
+@pytest.mark.parametrize(("methods", "status"), [(["shutdown", "exit"], 0), (["exit"], 1), ([], 1)])
+def test_the_server_ends_quietly_with_the_status_that_the_protocol_asks_for(methods, status):
+    messages = [{"id": 1, "method": "initialize", "params": {"capabilities": {}}}]
+    messages += ({"method": method, **({"id": 2} if method == "shutdown" else {})} for method in methods)
+    bodies = (json.dumps({"jsonrpc": "2.0", **message}) for message in messages)
+    stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    done = subprocess.run([*COMMAND, "server"], input=stream.encode(), capture_output=True)
+    assert (done.returncode, done.stderr) == (status, b"")
+    assert b'"name": "prefixlint"' in done.stdout
 
 
 def test_without_the_extra_one_line_says_what_to_install():

@@ -1,8 +1,8 @@
 """Files as people save them, files that Python would refuse, and grammar newer than the running Python."""
 
 import pytest
-
 from cli.scratch import CLOCK, program
+
 from prefixlint.limits import LIMITS
 
 ACCENTED = "# -\n" + CLOCK.replace("It is", "Voilà")

@@ -5,6 +5,7 @@ import re
 
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan
+from prefixlint.fixes.variables import uses_of
 from prefixlint.source.module import last_name
 
 _GIVES_A_DATETIME = frozenset({"now", "utcnow", "today", "astimezone"})
@@ -32,13 +33,26 @@ def date_only(fix: Fix, code: Code) -> Plan | None:
             return lambda: [Edit(code.end(method) - len(method.attr), code.end(node), "date().isoformat()")]
     if isinstance(parent, ast.FormattedValue) and parent.format_spec:
         return _cut_format(_SPEC.match(code.text, code.end(node)))
-    # A datetime that is kept may be asked for its hour later.
-    is_printed = isinstance(parent, ast.FormattedValue | ast.Call | ast.keyword | ast.Tuple | ast.Dict) or (
-        isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mod)
-    )
-    if is_printed and isinstance(node, ast.Call) and last_name(node) in _GIVES_A_DATETIME:
+    if isinstance(node, ast.Call) and last_name(node) in _GIVES_A_DATETIME and _is_only_printed(node, code):
         return lambda: [Edit(code.end(node), code.end(node), ".date()")]
     return None
+
+
+def _is_only_printed(clock: ast.expr, code: Code) -> bool:
+    """A datetime that is kept may be asked for its hour later."""
+    if uses := uses_of(clock, code):
+        return all(_prints(code.parents[use], code) for use in uses)
+    parent = code.parents[clock]
+    return isinstance(parent, ast.Call | ast.keyword | ast.Tuple | ast.Dict) or _prints(parent, code)
+
+
+def _prints(node: ast.AST, code: Code) -> bool:
+    match node:
+        case ast.FormattedValue(format_spec=None) | ast.BinOp(op=ast.Mod()):
+            return True
+        case ast.keyword():
+            return _prints(code.parents[node], code)
+    return isinstance(node, ast.Call) and last_name(node) in ("str", "format", "render", "substitute")
 
 
 def _cut_format(found: re.Match[str] | None) -> Plan | None:

@@ -5,6 +5,7 @@ import ast
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan, named_values, unpacks_a_mapping
 from prefixlint.fixes.items import add_item, is_editable, remove_item
+from prefixlint.fixes.variables import value_used_once
 
 MARKER = "cache_control"
 
@@ -28,15 +29,35 @@ def move_marker(fix: Fix, code: Code) -> Plan | None:
     if not isinstance(holder, ast.Dict | ast.Call) or not isinstance(request, ast.Call) or not is_editable(holder):
         return None
     marker, system = named_values(holder).get(MARKER), named_values(request).get("system")
-    if marker is None or system is None or code.holds(system, holder) or "#" in code.source(marker):
+    if marker is None or system is None or "#" in code.source(marker) or not _serves_only(request, holder, code):
         return None
-    # Other requests may share a block that is made elsewhere, and its marker may use names that are not known here.
-    if not code.holds(request, holder):
+    if isinstance(system, ast.Name) and isinstance(blocks := value_used_once(system, request, code), ast.List):
+        system = blocks
+    if code.holds(system, holder) or not _can_move(marker, system, request, code):
         return None
     addition = _mark(system, code.source(marker), code, is_text=fix.argument == "text")
     if addition is None:
         return None
     return lambda: remove_item(code, holder, marker) + addition()
+
+
+def _serves_only(request: ast.Call, node: ast.expr, code: Code) -> bool:
+    """Say whether a value is written in a request, or in a variable of its own. Other requests may share any other."""
+    pending: list[ast.expr] = [request]
+    for outer in pending:
+        if code.holds(outer, node):
+            return True
+        names = (name for name in ast.walk(outer) if isinstance(name, ast.Name))
+        pending += filter(None, (value_used_once(name, request, code) for name in names))
+    return False
+
+
+def _can_move(marker: ast.expr, system: ast.expr, request: ast.Call, code: Code) -> bool:
+    """Say whether the names in a marker mean the same beside the system text."""
+    if code.holds(request, marker) and code.holds(request, system):
+        return True
+    bindings = [code.bindings(node.id) for node in ast.walk(marker) if isinstance(node, ast.Name)]
+    return all(len(bound) <= 1 and all(each in code.tree.body for each in bound) for bound in bindings)
 
 
 def _mark(system: ast.expr, marker: str, code: Code, *, is_text: bool) -> Plan | None:

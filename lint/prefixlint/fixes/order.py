@@ -5,6 +5,7 @@ import ast
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan, named_values, unpacks_a_mapping
 from prefixlint.fixes.items import add_item, is_editable
+from prefixlint.fixes.variables import uses_of
 from prefixlint.source.module import last_name
 
 # Their items cannot be compared, or (walk) hold lists that would stay unsorted.
@@ -17,8 +18,13 @@ def sort(fix: Fix, code: Code) -> Plan | None:
         return None
     if isinstance(node, ast.Call) and last_name(node) in _NOT_SORTABLE:
         return None
-    if not _a_list_will_do(node, code.parents[node]) or ("sorted" in code.text and code.bindings("sorted")):
+    if not _is_a_list(node) and len(uses := uses_of(node, code) or []) == 1:
+        node = uses[0]  # an iterator does its work, and may raise, where it is used
+    if not _a_list_will_do(node, code) or ("sorted" in code.text and code.bindings("sorted")):
         return None
+    match code.parents[node]:
+        case ast.Call(func=ast.Name(id="list") as name, args=[_], keywords=[]) if not code.bindings("list"):
+            return lambda: [Edit(code.start(name), code.end(name), "sorted")]
     start, end = code.start(node), code.end(node)
     if isinstance(node, ast.GeneratorExp):  # its parentheses may be those of a call
         start, end = start + 1, end - 1
@@ -26,8 +32,8 @@ def sort(fix: Fix, code: Code) -> Plan | None:
     return lambda: [Edit(start, start, f"{space}sorted("), Edit(end, end, ")")]
 
 
-def _a_list_will_do(node: ast.expr, parent: ast.AST) -> bool:
-    match parent:
+def _a_list_will_do(node: ast.expr, code: Code) -> bool:
+    match parent := code.parents[node]:
         case ast.For(iter=source) | ast.comprehension(iter=source, is_async=0):
             return source is node
         case ast.Call():
@@ -36,12 +42,14 @@ def _a_list_will_do(node: ast.expr, parent: ast.AST) -> bool:
             return isinstance(parent.op, ast.Add | ast.Mod)
         case ast.Assign() | ast.AnnAssign() | ast.Return():
             # A set or an iterator that is kept may be used as one elsewhere.
-            return (isinstance(node, ast.Call) and last_name(node) in ("listdir", "list")) or _is_glob_list(node)
+            return _is_a_list(node)
     return isinstance(parent, ast.FormattedValue | ast.Starred | ast.keyword | ast.Dict | ast.Subscript | ast.YieldFrom)
 
 
-def _is_glob_list(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("glob", "glob.glob")
+def _is_a_list(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and (
+        last_name(node) in ("listdir", "list") or ast.unparse(node.func) in ("glob", "glob.glob")
+    )
 
 
 def sort_keys(fix: Fix, code: Code) -> Plan | None:

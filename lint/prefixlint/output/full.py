@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prefixlint.findings import Finding, TraceStep
 from prefixlint.output.places import Place
-from prefixlint.output.terminal import Terminal, cells, counted, printable
+from prefixlint.output.terminal import Terminal, cells, printable
 from prefixlint.span import Span
 from prefixlint.workspace.texts import Texts
 
@@ -28,34 +28,33 @@ def render(findings: Sequence[Finding], texts: Texts, terminal: Terminal) -> str
 class _Report:
     def __init__(self, finding: Finding, texts: Texts, terminal: Terminal) -> None:
         self.finding, self.texts, self.terminal = finding, texts, terminal
-        steps = _worth_showing(finding.trace)
-        self.steps_left_out = len(finding.trace) - len(steps)
-        self.labels = _labels(finding.span, steps, texts)
+        self.labels = _labels(finding.span, _worth_showing(finding.trace), texts)
         self.margin = max(len(str(label.place.line)) for label in self.labels)
 
     def lines(self) -> Iterator[str]:
         finding, paint = self.finding, self.terminal.paint
         yield paint(f"{finding.severity}[{finding.code}]", finding.severity) + " " + paint(finding.rule, "bold")
-        own = Place.of(finding.span, self.texts)
-        yield self.framed("-->", own.to_column, gap="")
-        for line in self.terminal.wrap(printable(finding.message), self.margin + 1):
-            yield " " * (self.margin + 1) + paint(line, "bold")
-        current = own.path, own.cell
-        for file, labels in groupby(self.labels, lambda label: (label.place.path, label.place.cell)):
-            run = list(labels)
+        yield from (paint(line, "bold") for line in self.terminal.wrap(printable(finding.message), 0))
+        files: dict[tuple[str, int | None], list[_Label]] = {}
+        for label in self.labels:
+            files.setdefault((label.place.path, label.place.cell), []).append(label)
+        for labels in files.values():
+            first = next((label for label in labels if label.primary), labels[0])
+            yield self.framed("-->" if first.primary else ":::", first.place.to_column, gap="")
+            yield from self.excerpt(labels)
             yield self.framed("|")
-            if file != current:
-                yield self.framed(":::", run[0].place.to_column, gap="")
-                current = file
-            yield from self.excerpt(run)
-        yield self.framed("|")
-        if self.steps_left_out:
-            more = counted(self.steps_left_out, "more step")
-            yield from self.footnote("note", f"`--output-format json` has the trace with {more}.")
+        if way := self.files_passed():
+            yield from self.footnote("via", ", ".join(way))
         if finding.help:
             yield from self.footnote("help", finding.help)
         if fix := finding.fix:
             yield from self.footnote("fix", f"{fix.title} (`--fix{'' if fix.safe else ' --unsafe-fixes'}`)")
+
+    def files_passed(self) -> list[str]:
+        """Name one line in each file of the trace that has no excerpt."""
+        shown = {label.span.path for label in self.labels}
+        spans = {step.span.path: step.span for step in self.finding.trace if step.span.path not in shown}
+        return [Place.of(span, self.texts).to_line for span in spans.values()]
 
     def excerpt(self, labels: list[_Label]) -> Iterator[str]:
         text = self.texts[labels[0].span.path]
@@ -99,10 +98,10 @@ class _Report:
 
 
 def _worth_showing(trace: Sequence[TraceStep]) -> list[TraceStep]:
-    """Keep every step with a role of its own, and of a long run between them, the first and the last."""
-    between = [index for index, step in enumerate(trace) if step.kind == "flow"]
-    dropped = set(between[1:-1]) if len(between) > _MOST_STEPS_BETWEEN else set()
-    return [step for index, step in enumerate(trace) if index not in dropped]
+    """Keep every step with a role of its own. Where a value enters a prompt, the rest only carry it along."""
+    between = [step for step in trace if step.kind == "flow"]
+    kept = [] if any(step.kind == "entry" for step in trace) else between[:_MOST_STEPS_BETWEEN]
+    return [step for step in trace if step.kind != "flow" or step in kept]
 
 
 def _labels(own: Span, steps: list[TraceStep], texts: Texts) -> list[_Label]:
@@ -111,12 +110,8 @@ def _labels(own: Span, steps: list[TraceStep], texts: Texts) -> list[_Label]:
         known = notes.setdefault(step.span, [])
         if step.note and step.note not in known:
             known.append(step.note)
-    # Excerpts follow the file's order of lines, so numbers carry the order of events.
-    noted = [span for span in notes if notes[span]]
-    numbers = {span: f"{number}. " for number, span in enumerate(noted, 1)} if len(noted) > 1 else {}
     return [
-        _Label(span, Place.of(span, texts), numbers.get(span, "") + printable("; ".join(said)), span == own)
-        for span, said in notes.items()
+        _Label(span, Place.of(span, texts), printable("; ".join(said)), span == own) for span, said in notes.items()
     ]
 
 

@@ -36,6 +36,7 @@ def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
     widths = [max(map(cells, column)) for column in zip(_HEADINGS, *rows, strict=True)]
     indent = 4 + sum(widths) + 2 * len(widths)
     width = min(terminal.width or _WIDTH_IN_A_PIPE, _WIDTH_IN_A_PIPE)
+    terminal = terminal._replace(width=width)
     # Where there is no room for a column of text, it goes under its row.
     beside = width - indent >= _NARROWEST_TEXT
     if not beside:
@@ -43,7 +44,7 @@ def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
     if rows:
         yield paint(f"    {'  '.join(_padded(_HEADINGS, widths))}  {'text' if beside else ''}".rstrip(), "dim")
 
-    label = None
+    label = said = None
     for index, (part, row) in enumerate(zip(drawing.parts, rows, strict=True)):
         if index == drawing.cached_parts:
             yield _boundary(index, width, terminal)
@@ -54,8 +55,9 @@ def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
         columns = f"{rail} {paint(name, 'bold')}  {tokens}  {paint(pace, style)}  {paint(source, 'dim')}"
         notes = [_cut(printable(" ".join(part.excerpt.split())), width - indent)] if part.excerpt.strip() else []
         reason = "; ".join(filter(None, ("not always sent" if part.optional else "", printable(part.reason))))
-        if reason and (part.pace != "fixed" or part.optional or not part.whole):
-            notes += (paint(line, style) for line in terminal._replace(width=width).wrap(reason, indent))
+        if reason and reason != said and (part.pace != "fixed" or part.optional or not part.whole):
+            notes += (paint(line, style) for line in terminal.wrap(reason, indent))
+        said = None if part.optional else reason
         yield (f"{columns}  {notes.pop(0)}" if beside and notes else columns).rstrip()
         yield from (rail + " " * (indent - 3) + note for note in notes)
         for lifetime in part.breakpoints:

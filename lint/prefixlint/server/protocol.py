@@ -1,5 +1,6 @@
 """The messages that the server answers."""
 
+import sys
 from functools import partial
 
 from lsprotocol import types
@@ -12,6 +13,13 @@ from prefixlint.workspace.discovery import CACHE_FOLDER
 
 _PAUSE_IN_TYPING = 0.15
 _WATCHED = "**/*.{py,ipynb,toml,j2,jinja,jinja2,txt,md,prompt,yaml,yml,json}"
+
+_Change = (
+    types.DidOpenTextDocumentParams
+    | types.DidSaveTextDocumentParams
+    | types.DidCloseTextDocumentParams
+    | types.DidChangeConfigurationParams
+)
 
 
 def serve() -> int:
@@ -29,11 +37,12 @@ def serve() -> int:
             watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             server.client_register_capability(types.RegistrationParams([watch]))
 
+    # Not `object`: pygls hands the server itself to a first parameter whose type would admit it.
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    def check_now(params: object) -> None:
+    def check_now(params: _Change) -> None:
         session.check_soon()
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -62,5 +71,7 @@ def serve() -> int:
         nonlocal status
         status = 0
 
-    server.start_io()
+    # pygls closes the stream that it writes to, and the command still flushes its own as it ends.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        server.start_io(stdout=output)
     return status
