@@ -15,7 +15,7 @@ from prefixlint_rules import catalogue
 
 DOCS = Path(__file__).resolve().parent
 NOTICE = "<!-- Made by docs/generate.py from the docstrings in rules/prefixlint_rules. Edit those. -->\n"
-MAP_COMMAND = ["prefixlint", "map", "helpdesk/agent.py"]
+MAP_COMMAND = ["prefixlint", "map"]
 
 CELL_WIDTH, LINE_HEIGHT, PADDING = 8.4, 19, 20
 COLOURS = {"2": "#8b949e", "31": "#ff7b72", "32": "#56d364", "33": "#e3b341", "34": "#79c0ff", "36": "#76e3ea"}

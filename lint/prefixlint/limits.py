@@ -10,7 +10,14 @@ class Limits(NamedTuple):
     parse_all_bytes: int = 1_000_000
 
     # Work on one request, as seen from one chain of callers.
-    steps: int = 200_000
+    steps: int = 60_000
+    test_steps: int = 100
+    decider_steps: int = 600
+    origin_steps: int = 2_000
+    list_steps: int = 4_000
+    turn_steps: int = 800
+    old_turn_steps: int = 200
+    origin_depth: int = 2
     nesting: int = 6_000
     call_depth: int = 100
     parts: int = 2_000
@@ -19,6 +26,7 @@ class Limits(NamedTuple):
     # Breadth: past these a value is unknown, or a caller is not followed.
     alternatives: int = 24
     unrolled_items: int = 64
+    forms: int = 3
     overrides: int = 6
     writers: int = 8
     callers: int = 8
@@ -26,7 +34,9 @@ class Limits(NamedTuple):
     caller_depth: int = 5
     partial_caller_depth: int = 3
     contexts: int = 24
-    context_steps: int = 30_000
+    context_steps: int = 10_000
+    chain_steps: int = 10_000
+    file_chain_steps: int = 25_000
 
 
 LIMITS = Limits()

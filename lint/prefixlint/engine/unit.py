@@ -47,7 +47,9 @@ class Worker:
         project = Project(self.files)
         data = project.data(path)
         is_needed = (
-            data is None or len(data) > LIMITS.source_bytes or self.triggers.found_in(self.files.searchable(path))
+            data is None
+            or len(data) > LIMITS.source_bytes
+            or self.triggers.may_hold_a_prompt(self.files.searchable(path), self.files.words(path))
         )
         result = Result(
             findings=[],
@@ -63,8 +65,10 @@ class Worker:
         )
         try:
             module = project.module(path) if result["is_parsed"] else None
+            if must_parse:
+                project.parse_whole(path)
             if module and is_needed:
-                self._judge(module, Survey(project, self.tables), result)
+                self._judge(module, Survey(project, self.tables, self.triggers), result)
             for rule, code in _rules("check_unreadable") if project.unreadable else ():
                 reports = (code.check_unreadable(*item) for item in sorted(project.unreadable.items()))
                 result["findings"] += (finding_row(_finding(rule, report, project)) for report in reports)
@@ -85,7 +89,8 @@ class Worker:
                 (tentative if layout.is_partial else sure).extend(_findings(layout, survey.project))
                 if not layout.is_partial:
                     settled |= set(_judged(layout))
-                if layout.shape is not MARKED and not layout.is_superseded:
+            if layout.shape is not MARKED and not layout.is_superseded:
+                with survey.working_on(layout):
                     result["requests"].append(self._request(layout))
         for tally in tallies(survey, module, layouts):
             for rule, code in _rules("check_usage"):

@@ -17,6 +17,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.source.project import is_test
 from prefixlint.values.combine import items_of
+from prefixlint.values.effort import spend
 from prefixlint.values.kinds import Arguments, Function, Instance, Lazy, Namespace, Unknown, Value
 from prefixlint.values.lists import any_member, is_plain
 from prefixlint.values.trail import Certainty
@@ -68,6 +69,7 @@ def callers_of(machine: Machine, target: Scope | Class) -> list[CallSite]:
     """Return up to a few calls of a function or a class, the nearest first."""
 
     def work_out() -> list[CallSite]:
+        spend(LIMITS.test_steps + 1)  # no glance at a test is worth a search of the project
         found: list[CallSite] = []
         for tried, site in enumerate(_candidates(machine, target)):
             if tried >= LIMITS.caller_candidates or len(found) >= LIMITS.callers:

@@ -8,18 +8,21 @@ from typing import cast
 from prefixlint.evaluation import objects, parameters, variables
 from prefixlint.evaluation.callers import may_be_the_projects, only_method_named
 from prefixlint.evaluation.expressions import EVALUATORS
-from prefixlint.evaluation.frame import PAST_LIMIT, At, Frame, Machine
+from prefixlint.evaluation.frame import At, Frame, Machine
 from prefixlint.evaluation.functions import Bound, call_function
 from prefixlint.evaluation.globals import global_value
 from prefixlint.evaluation.hierarchy import find_method, lineage
 from prefixlint.evaluation.library.attributes import plain_attribute
 from prefixlint.evaluation.library.calls import call_external, opaque
 from prefixlint.evaluation.library.methods import known_method, leaves_text_alone
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Module, last_name
 from prefixlint.span import Span
-from prefixlint.values.combine import each
+from prefixlint.values.combine import each, either
+from prefixlint.values.effort import spend, within
 from prefixlint.values.kinds import (
     CIRCULAR,
+    PAST_LIMIT,
     Arguments,
     Choice,
     Const,
@@ -40,9 +43,7 @@ _COPIES = frozenset({"model_copy", "copy"})
 
 class Evaluator(Machine):
     def evaluate(self, node: ast.expr, at: At) -> Value:
-        self.fuel -= 1
-        if self.fuel < 0:
-            return PAST_LIMIT
+        spend()
         evaluator = EVALUATORS.get(type(node))
         return evaluator(node, at) if evaluator else Unknown("name", at.span(node), at.snippet(node))
 
@@ -115,7 +116,18 @@ class Evaluator(Machine):
             )
             if found is not CIRCULAR and not is_nothing(found):
                 return found
-        return opaque(receiver, name, arguments)
+        return self._on_origins(receiver, name, arguments) or opaque(receiver, name, arguments)
+
+    def _on_origins(self, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        """Call a method of an untyped object that was handed over, such as a constructor's argument."""
+        if not isinstance(receiver, Unknown) or not may_be_the_projects(receiver) or not (origins := receiver.origins):
+            return None
+        if not self.project.search(name, r"def {}\("):
+            return None
+        given = within(LIMITS.origin_steps, lambda: origins(receiver.path), CIRCULAR)
+        objects_given = [arm for arm in alternatives(given) if isinstance(arm, Instance)][: LIMITS.overrides]
+        results = [self.call_method(objects.aged(self, arm), name, arguments) for arm in objects_given]
+        return either(results) if results else None
 
     def show(self, value: Value, span: Span) -> Value:
         if isinstance(value, Const):

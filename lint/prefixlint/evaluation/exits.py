@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from prefixlint.evaluation.frame import Frame
 from prefixlint.flow.graph import Exit, Guard
 from prefixlint.values.combine import merge
-from prefixlint.values.kinds import CIRCULAR, Const, Derived, Lazy, Test, Value
+from prefixlint.values.kinds import CIRCULAR, Derived, Lazy, Test, Value
 from prefixlint.values.truth import outcome
 
 
@@ -15,19 +15,10 @@ def all_hold(frame: Frame, guards: Sequence[Guard]) -> Test | None:
     known = [test for test in tests if test]
     if not known or len(tests) == 1:
         return known[0] if known else None
-
-    def together() -> Value:
-        outcomes = []
-        for test in tests:
-            outcomes.append(outcome(test))
-            if outcomes[-1] is False:
-                return Const(False)
-        undecided = (test.value.get() for test, found in zip(tests, outcomes, strict=True) if test and found is None)
-        return Const(True) if all(outcomes) else Derived("and", tuple(undecided))
-
     last = next((test for test in reversed(known) if test.text), known[-1])
     text = " and ".join(test.text if test.holds else f"not {test.text}" for test in known if test.text)
-    return Test(Lazy(together), last.span, text, is_handler=any(test.is_handler for test in known))
+    together = Lazy(lambda: Derived("and", tuple([test.value.get() for test in known if outcome(test) is None])))
+    return Test(together, last.span, text, is_handler=any(test.is_handler for test in known), parts=tuple(tests))
 
 
 def across(frame: Frame, exits: Sequence[Exit], value_at: Callable[[Exit], Value], prune: bool = False) -> Value:
@@ -51,8 +42,8 @@ def across(frame: Frame, exits: Sequence[Exit], value_at: Callable[[Exit], Value
 
 def final_value(frame: Frame, name: str) -> Value:
     """Return what a variable holds when the function returns."""
-    key = "final", name
-    if key not in frame.memo:
-        frame.memo[key] = CIRCULAR
-        frame.memo[key] = across(frame, frame.flow.exits, lambda way: frame.machine.variable(name, frame.at(way.time)))
-    return frame.memo[key]
+
+    def value_at(way: Exit) -> Value:
+        return frame.machine.variable(name, frame.at(way.time))
+
+    return frame.once(("final", name), lambda: across(frame, frame.flow.exits, value_at))

@@ -11,15 +11,13 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Guard, Loop
 from prefixlint.knowledge.sources import Sources
-from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Located, Module, Scope
 from prefixlint.source.project import Project
 from prefixlint.span import Span
-from prefixlint.values.kinds import NOWHERE, Arguments, Lazy, Test, Unknown, Value
+from prefixlint.values.effort import Exhausted
+from prefixlint.values.kinds import CIRCULAR, NOWHERE, Arguments, Lazy, Test, Unknown, Value
 
 T = TypeVar("T")
-
-PAST_LIMIT = Unknown("limit", NOWHERE, "more work than the limit allows")
 
 
 class Machine(ABC):
@@ -28,16 +26,18 @@ class Machine(ABC):
     def __init__(self, project: Project, sources: Sources) -> None:
         self.project = project
         self.sources = sources
-        self.fuel = LIMITS.steps
         self.nesting = 0
-        self.pooling = 0
         self._memo: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], T], meanwhile: T) -> T:
         """Memoise `make`; a request for the same key from inside it gets `meanwhile`."""
         if key not in self._memo:
             self._memo[key] = meanwhile
-            self._memo[key] = make()
+            try:
+                self._memo[key] = make()
+            except Exhausted:
+                del self._memo[key]
+                raise
         found: T = self._memo[key]
         return found
 
@@ -119,6 +119,7 @@ class Frame:
         self.memo: dict[Hashable, Value] = {}
         self.callees: dict[Hashable, Frame] = {}
         self.calls: dict[ast.Call, Arguments] = {}
+        self.tests: dict[ast.expr, Test] = {}
         self.passes: dict[Loop, Callable[[str], Value]] = {}
         self.bindings: Mapping[str, Value] = {}
         """Comprehension variables that a lambda closes over."""
@@ -130,13 +131,25 @@ class Frame:
         inner.globals = self.globals
         return inner
 
+    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        if key not in self.memo:
+            self.memo[key] = CIRCULAR
+            try:
+                self.memo[key] = make()
+            except Exhausted:
+                del self.memo[key]
+                raise
+        return self.memo[key]
+
     def at(self, time: int) -> At:
         return At(self, time, self.bindings)
 
     def test(self, guard: Guard) -> Test | None:
         if guard.test is None:
             return Test(_UNDECIDED, NOWHERE, "", is_handler=True) if guard.is_handler else None
-        test = self.at(guard.time).test(guard.test)
+        test = self.tests.get(guard.test)
+        if test is None:
+            test = self.tests[guard.test] = self.at(guard.time).test(guard.test)
         return test if guard.holds else test.negated()
 
 

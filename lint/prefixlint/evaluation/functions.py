@@ -7,17 +7,19 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from prefixlint.evaluation.exits import across, final_value
-from prefixlint.evaluation.frame import PAST_LIMIT, Frame
+from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.library.sources import declared_result
 from prefixlint.flow.graph import YIELDED, Exit
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either
+from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
     NONE,
+    PAST_LIMIT,
     Arguments,
     Function,
     Lazy,
@@ -65,7 +67,10 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
         return CIRCULAR
     if frame.depth > LIMITS.call_depth:
         return PAST_LIMIT
-    value = result_of(frame)
+    # A callee that runs away leaves something for the rest of the prompt.
+    value = within(max(METER.left * 3 // 4, LIMITS.decider_steps), lambda: result_of(frame), None)
+    if value is None:
+        value = frame.memo["result"] = PAST_LIMIT
     if isinstance(value, Unknown) and value.kind in ("call", "name") and not value.edits:
         value = frame.machine.annotated(value, getattr(bound.scope.node, "returns", None), bound.closure.at(1 << 30))
     cap = min((_KEEPS_RESULT.get(name, Pace.REQUEST) for name in bound.scope.decorators), default=Pace.REQUEST)
@@ -79,13 +84,9 @@ def result_of(frame: Frame) -> Value:
     def returned(way: Exit) -> Value:
         return frame.at(way.time).value(way.value) if way.value else NONE
 
-    if "result" not in frame.memo:
-        frame.memo["result"] = CIRCULAR
-        if frame.flow.is_generator:
-            frame.memo["result"] = final_value(frame, YIELDED)
-        else:
-            frame.memo["result"] = across(frame, frame.flow.exits, returned, prune=True)
-    return frame.memo["result"]
+    if frame.flow.is_generator:
+        return final_value(frame, YIELDED)
+    return frame.once("result", lambda: across(frame, frame.flow.exits, returned, prune=True))
 
 
 def activate(bound: Bound, arguments: Arguments) -> Frame | None:

@@ -16,6 +16,7 @@ from prefixlint.evaluation.writers import may_write
 from prefixlint.flow.graph import Assigned, Binding, Carried, Changed, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import either, merge, widen
+from prefixlint.values.effort import Exhausted
 from prefixlint.values.kinds import (
     EMPTY_LIST,
     Choice,
@@ -36,7 +37,7 @@ from prefixlint.values.kinds import (
     Varying,
     View,
 )
-from prefixlint.values.lists import Items, any_member, element_of, iterated
+from prefixlint.values.lists import Items, any_member, blurred, element_of, iterated
 from prefixlint.values.truth import outcome
 
 State = Callable[[str], Value]
@@ -103,7 +104,11 @@ def _counter(frame: Frame, binding: Carried) -> Position:
 def _run(frame: Frame, loop: Loop) -> State:
     if loop not in frame.passes:
         frame.passes[loop] = lambda name: frame.machine.variable(name, frame.at(loop.start))
-        frame.passes[loop] = _Run(frame, loop).whole(frame.passes[loop])
+        try:
+            frame.passes[loop] = _Run(frame, loop).whole(frame.passes[loop])
+        except Exhausted:
+            del frame.passes[loop]
+            raise
     return frame.passes[loop]
 
 
@@ -143,7 +148,7 @@ class _Run:
 
     def segment(self, item: Value, state: State, is_exact: bool) -> State:
         if isinstance(item, Repeat | View):
-            body = iterated(item.body)
+            body = iterated(blurred(item).body)
             return self.repeated(item, state, lambda start: self.fold(body, start, False))
         if not isinstance(item, Spread):
             return self.one(item, state, is_exact)

@@ -12,12 +12,14 @@ from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.functions import Bound, activate, call_function, function_value
 from prefixlint.evaluation.hierarchy import find_method, lineage, subclasses_mentioning
+from prefixlint.evaluation.origins import rooted, with_origins
 from prefixlint.evaluation.state import after_writers
 from prefixlint.evaluation.writers import CONSTRUCTORS, own_writers, reaches_writer, writers
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either
+from prefixlint.values.effort import Exhausted
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -152,6 +154,8 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
             # Nothing is known of it, and as a part of this object it keeps that object's role.
             hint = next((arm.hint for arm in arms if isinstance(arm, Unknown) and arm.hint), "")
             own = field(stand_in, name)
+            if stand_in.origins is None and (known := next((a for a in arms if getattr(a, "origins", None)), None)):
+                own = rooted(own, known)
             return either(
                 [own.changed(hint=hint), *(arm for arm in arms if isinstance(arm, Const) and len(str(arm.value)) > 40)]
             )
@@ -169,7 +173,8 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
             return value
         slot = Unknown("field", owner.module.span(declaration), f"self.{name}")
         typed = machine.annotated(slot, declaration.annotation, machine.open_frame(owner.parent).at(1 << 30))
-        return either([typed, *_given_to(machine, cls, name, typed), *([] if value is ABSENT else [value])])
+        typed = with_origins(machine, typed, ("given", cls, name), lambda: _given_to(machine, cls, name))
+        return typed if value is ABSENT else either([typed, value])
 
     blank = Instance(cls, cache(initial), home.at, home)
 
@@ -187,10 +192,8 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
     return aged(machine, blank.changed(stored=constructed))
 
 
-def _given_to(machine: Machine, cls: Class, name: str, slot: Value) -> list[Value]:
+def _given_to(machine: Machine, cls: Class, name: str) -> list[Value]:
     """Return what the calls of a dataclass or a model pass for one field."""
-    if not isinstance(slot, Unknown) or slot.hint in ("bool", "int", "float"):
-        return []
     position = declared_fields(machine, cls).index(name)
     calls = (arguments_at(site, machine.open_frame(site.spot.scope)) for site in callers_of(machine, cls))
     return [value for arguments in calls if (value := arguments.get(position, name)) is not None]
@@ -206,7 +209,11 @@ def aged(machine: Machine, instance: Instance) -> Instance:
     def stored(name: str) -> Value:
         if name not in known:
             known[name] = CIRCULAR
-            known[name] = later(name)
+            try:
+                known[name] = later(name)
+            except Exhausted:
+                del known[name]
+                raise
         return known[name]
 
     def later(name: str) -> Value:

@@ -9,6 +9,7 @@ from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.functions import Bound, bind, default_of
 from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.objects import class_value, open_instance
+from prefixlint.evaluation.origins import with_origins
 from prefixlint.source.module import Class, last_name
 from prefixlint.values.combine import either
 from prefixlint.values.kinds import CIRCULAR, External, Namespace, Spread, Unknown, Value
@@ -31,20 +32,13 @@ def open_parameter(frame: Frame, name: str) -> Value:
     kind = "parameter" if frame.mode == "root" else "argument"
     unknown = Unknown(kind, frame.module.span(node), name, owner=scope.span)  # type: ignore[arg-type]
     closure, default = frame.closure or frame, scope.defaults.get(name)
-    found = [typed := annotated(unknown, node.annotation, closure.at(1 << 30))]
-    if default is not None and not isinstance(default, ast.Constant):
-        found.append(default_of(scope, closure, name) or CIRCULAR)
+    typed = annotated(unknown, node.annotation, closure.at(1 << 30))
     is_number = isinstance(default, ast.Constant) and isinstance(default.value, int | float)
-    is_plain = isinstance(typed, Unknown) and typed.hint not in ("bool", "int", "float")
-    if frame.mode == "pooled" and is_plain and not is_number and machine.pooling < _POOLING_DEPTH:
-        machine.pooling += 1
-        found += machine.once(("passed", scope, name), lambda: _passed(frame, name), [])
-        machine.pooling -= 1
-    return either(found)
-
-
-# How many pooled parameters may be resolved inside each other; each level searches the project for callers.
-_POOLING_DEPTH = 2
+    if frame.mode == "pooled" and not is_number:
+        typed = with_origins(machine, typed, ("passed", scope, name), lambda: _passed(frame, name))
+    if default is None or isinstance(default, ast.Constant):
+        return typed
+    return either([typed, default_of(scope, closure, name) or CIRCULAR])
 
 
 def _passed(frame: Frame, name: str) -> list[Value]:

@@ -6,7 +6,7 @@ import ast
 import builtins
 
 from prefixlint.evaluation.changes import changed
-from prefixlint.evaluation.frame import PAST_LIMIT, At, Frame
+from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.functions import Bound, function_value
 from prefixlint.evaluation.imports import from_star, imported
 from prefixlint.evaluation.iteration import unpacked
@@ -27,7 +27,8 @@ from prefixlint.flow.graph import (
 )
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import merge
-from prefixlint.values.kinds import CIRCULAR, EMPTY_LIST, NOWHERE, Const, External, Inert, Unknown, Value
+from prefixlint.values.effort import Exhausted, spend
+from prefixlint.values.kinds import CIRCULAR, EMPTY_LIST, NOWHERE, PAST_LIMIT, Const, External, Inert, Unknown, Value
 from prefixlint.values.trail import Pace, Step
 
 _BUILTINS = frozenset(dir(builtins))
@@ -47,13 +48,18 @@ def _bound_by(frame: Frame, binding: Binding | None, name: str) -> Value:
     found = frame.memo.get(binding)
     if found is None:
         machine = frame.machine
-        if machine.nesting > LIMITS.nesting or machine.fuel < 0:
+        if machine.nesting > LIMITS.nesting:
             return PAST_LIMIT
-        machine.fuel -= 1
+        spend()
         machine.nesting += 1
         frame.memo[binding] = CIRCULAR
-        found = frame.memo[binding] = _value_of(frame, binding)
-        machine.nesting -= 1
+        try:
+            found = frame.memo[binding] = _value_of(frame, binding)
+        except Exhausted:
+            del frame.memo[binding]
+            raise
+        finally:
+            machine.nesting -= 1
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from prefixlint.evaluation.frame import Machine
@@ -15,9 +16,24 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import KEYS, markers_on
 from prefixlint.layouts.parts import Around, Block, Marker
 from prefixlint.layouts.paths import is_given, value_at
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.combine import each
-from prefixlint.values.kinds import ABSENT, NONE, Lazy, Record, Repeat, Seq, Text, Unknown, Value
+from prefixlint.values.effort import within
+from prefixlint.values.kinds import (
+    ABSENT,
+    NONE,
+    PAST_LIMIT,
+    TOO_COSTLY,
+    Const,
+    Lazy,
+    Record,
+    Repeat,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+)
 from prefixlint.values.lists import EACH
 from prefixlint.values.truth import alternatives, string
 
@@ -42,6 +58,11 @@ class Draft(NamedTuple):
     is_batch: bool = False
 
 
+def unread(span: Span) -> Draft:
+    """Stand in for a request whose arguments are more work than the limit allows."""
+    return Draft(Shape(system=("system",)), Record({"system": Lazy(PAST_LIMIT)}, span, base=PAST_LIMIT))
+
+
 def assemble(
     draft: Draft, span: Span, context: Context, machine: Machine, tables: Tables, contents: Contents
 ) -> Layout:
@@ -49,7 +70,7 @@ def assemble(
     names = [
         {string(arm) for arm in alternatives(value)}
         for path in shape.model
-        if is_given(value := value_at(arguments, path))
+        if is_given(value := within(LIMITS.turn_steps, partial(value_at, arguments, path), TOO_COSTLY))
     ]
     model_ids = next((ids for ids in names if None not in ids), {tables.model})
     model_id = next(iter(model_ids)) if len(model_ids) == 1 else None
@@ -64,13 +85,12 @@ def assemble(
     flattener = Flattener(span, is_turns)
     add_framework_parts(flattener, shape, arguments, machine, context)
     continues = shape.agent or shape.each_turn or any(is_given(value_at(arguments, path)) for path in shape.continues)
-    messages = _first_given(arguments, shape.messages)
+    path, messages = _first_given(arguments, shape.messages, LIMITS.list_steps)
     if messages is not ABSENT:
-        path = next(path for path in shape.messages if is_given(value_at(arguments, path)))
         flattener.add_messages(
             messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic"
         )
-    question = _first_given(arguments, shape.question)
+    _, question = _first_given(arguments, shape.question, LIMITS.turn_steps)
     if question is not ABSENT:
         flattener.add_messages(Seq((Record({"role": Lazy(_USER), "content": Lazy(question)}, span),)), False)
     blocks = sorted(flattener.blocks, key=lambda block: _TIERS.index(block.tier))
@@ -125,11 +145,15 @@ def assemble(
     )
 
 
-_USER = NONE.changed(value="user")
+_USER = Const("user")
 
 
-def _first_given(arguments: Record, paths: tuple[str, ...]) -> Value:
-    return next((value for path in paths if is_given(value := value_at(arguments, path))), ABSENT)
+def _first_given(arguments: Record, paths: tuple[str, ...], allowance: int) -> tuple[str, Value]:
+    for path in paths:
+        value = within(allowance, partial(value_at, arguments, path), PAST_LIMIT)
+        if is_given(value):
+            return path, value
+    return "", ABSENT
 
 
 def _as_turns(value: Value) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from prefixlint.layouts.markers import arms_of, markers_on, markers_stored
 from prefixlint.layouts.parts import Around, Block, Marker, Tier
@@ -11,11 +12,14 @@ from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
 from prefixlint.values.combine import each, items_of
+from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
     EMPTY_TEXT,
     NOWHERE,
+    PAST_LIMIT,
+    TOO_COSTLY,
     Choice,
     Const,
     Derived,
@@ -83,6 +87,13 @@ def place_of(value: Value, fallback: Span) -> Span:
     return at if at.path else fallback
 
 
+def allowance(tier: Tier, is_history: bool) -> int:
+    """Return the work that a block is worth. What a turn says matters little; a system prompt may take most."""
+    if tier == "messages":
+        return LIMITS.old_turn_steps if is_history else LIMITS.turn_steps
+    return LIMITS.list_steps if tier == "tools" else METER.left * 3 // 4
+
+
 class Flattener:
     def __init__(self, span: Span, is_turns: Callable[[Repeat], bool]) -> None:
         self.span = span
@@ -135,22 +146,34 @@ class Flattener:
         """With `lifts_system`, the system messages ahead of every other message are the system prompt."""
         for message, around, is_many in self.items(value, Around()):
             start = len(self.blocks)
-            role = "user" if is_text(message) else "" if is_many else role_of(message)
+            role = (
+                "user"
+                if is_text(message)
+                else ""
+                if is_many
+                else within(LIMITS.old_turn_steps, partial(role_of, message), "")
+            )
             earlier = (block for block in self.blocks if block.tier == "messages" and block.around.meets(around))
             tier: Tier = "system" if role == "system" and lifts_system and not any(earlier) else "messages"
+            is_fixed = isinstance(message, Unknown) and message.kind == "fixed"
+            is_history = tier == "messages" and ((is_many and not is_fixed) or any(map(self.is_turns, around.repeats)))
             if is_many or isinstance(message, Unknown):
                 self._add(Block(tier, role, message, place_of(message, self.span), around, None, message, is_many))
             else:
-                self._add_content(tier, role, content_of(message), around, message)
-                if len(self.blocks) == start:
-                    self._add(Block(tier, role, EMPTY_TEXT, place_of(message, self.span), around, None, message))
-                if content_of(message) is not message:
-                    self.blocks[-1].markers += markers_on(message, "message", around)
-            is_fixed = isinstance(message, Unknown) and message.kind == "fixed"
+                add = partial(self._add_message, tier, role, around, message)
+                if within(allowance(tier, is_history), add, False) is False:
+                    content = PAST_LIMIT if tier == "system" else TOO_COSTLY
+                    self._add(Block(tier, role, content, place_of(message, self.span), around, None, message))
             for block in self.blocks[start:]:
-                block.is_history = tier == "messages" and (
-                    (is_many and not is_fixed) or any(map(self.is_turns, around.repeats))
-                )
+                block.is_history = is_history
+
+    def _add_message(self, tier: Tier, role: str, around: Around, message: Value) -> None:
+        start, content = len(self.blocks), content_of(message)
+        self._add_content(tier, role, content, around, message)
+        if len(self.blocks) == start:
+            self._add(Block(tier, role, EMPTY_TEXT, place_of(message, self.span), around, None, message))
+        if content is not message:
+            self.blocks[-1].markers += markers_on(message, "message", around)
 
     def _add_content(self, tier: Tier, role: str, content: Value, around: Around, message: Value | None) -> None:
         span = place_of(message, self.span) if message else self.span

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from prefixlint.layouts.markers import MARKER_WORD
+from prefixlint.limits import LIMITS
+from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     Choice,
@@ -42,7 +44,7 @@ def inner_values(value: Value) -> Iterator[Value]:
     elif isinstance(value, Record):
         for key, lazy in value.fields.items():
             if (value.type == "dict" or key in _RENDERED_BY_LIBRARIES) and not MARKER_WORD.match(str(key)):
-                yield lazy.get()
+                yield lazy.cheaply(max(METER.left // 2, LIMITS.old_turn_steps))
         yield from (*value.extra, *([value.base] if value.base else ()))
     elif isinstance(value, Instance):
         yield from [value.stand_in] if value.stand_in else map(value.stored, _RENDERED)
@@ -64,6 +66,9 @@ class Extent(NamedTuple):
         return Extent(self.least + other.least, self.most + other.most, whole, long)
 
 
+_UNSEEN = Extent(0, 0, False, True)
+
+
 class Contents:
     """Remembers its answers, since one value is often a part of many."""
 
@@ -74,8 +79,8 @@ class Contents:
     def extent(self, value: Value) -> Extent:
         key = value.original
         if key not in self._extents:
-            self._extents[key] = Extent(is_whole=False)
-            self._extents[key] = self._measure(key)
+            self._extents[key] = _UNSEEN
+            self._extents[key] = within(LIMITS.list_steps, lambda: self._measure(key), _UNSEEN)
         return self._extents[key]
 
     def _measure(self, value: Value) -> Extent:
@@ -126,7 +131,7 @@ class Contents:
             yield frozenset([value.value.strip()] if isinstance(value.value, str) and value.value.strip() else ())
         elif isinstance(value, Unknown):
             yield frozenset([value.identity])
-            behind = (*(value.arguments.values() if value.arguments else ()), *filter(None, [value.receiver]))
+            behind = (*(value.arguments.glanced() if value.arguments else ()), *filter(None, [value.receiver]))
             yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))
         elif isinstance(value, Varying | Position):
             yield frozenset([(value.at,)])

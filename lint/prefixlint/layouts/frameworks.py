@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from functools import partial
 
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.frame import Machine
@@ -17,10 +18,12 @@ from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.parts import Around, Marker
 from prefixlint.layouts.paths import holds, is_given, value_at
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.combine import concat, items_of
-from prefixlint.values.kinds import Arguments, Const, Function, Lazy, Record, Seq, Unknown, Value, Varying
+from prefixlint.values.effort import within
+from prefixlint.values.kinds import PAST_LIMIT, Arguments, Const, Function, Lazy, Record, Seq, Unknown, Value, Varying
 from prefixlint.values.lists import in_stable_order
 from prefixlint.values.mappings import as_record
 from prefixlint.values.trail import Pace, Step
@@ -32,7 +35,8 @@ def add_framework_parts(
 ) -> None:
     span = flattener.span
     for path in shape.tools:
-        tools = _called(value_at(arguments, path), machine, span) if shape.agent else value_at(arguments, path)
+        tools = within(LIMITS.list_steps, partial(value_at, arguments, path), PAST_LIMIT)
+        tools = _called(tools, machine, span) if shape.agent else tools
         is_sorted = any(holds(arguments, switch) for switch in shape.sorts_tools)
         flattener.add_tools(Seq(in_stable_order(items_of(tools))) if is_sorted else tools)
     _mark_last(flattener, arguments, shape.marks_tools)

@@ -9,13 +9,16 @@ from functools import cached_property
 from prefixlint.knowledge.models import Model
 from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.sources import Sources
+from prefixlint.layouts.blocks import allowance
 from prefixlint.layouts.contents import Contents, Extent
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.parts import Block, Marker, Tier
 from prefixlint.layouts.paths import value_at
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.kinds import Choice, Record, Unknown, Value
+from prefixlint.values.effort import within
+from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Record, Unknown, Value
 from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
@@ -50,10 +53,13 @@ class Layout:
     is_limited: bool = False
     """A cap on work was reached while it was laid out or judged."""
     prefix: object = None  # kept here by `Prefix.of`
+    _settings: dict[str, Value] = field(default_factory=dict)
     _walks: dict[Block, Walk] = field(default_factory=dict)
 
     def setting(self, path: str) -> Value:
-        return value_at(self.arguments, path)
+        if path not in self._settings:
+            self._settings[path] = within(LIMITS.turn_steps, lambda: value_at(self.arguments, path), TOO_COSTLY)
+        return self._settings[path]
 
     def has(self, path: str) -> bool:
         return not all(map(is_nothing, alternatives(self.setting(path))))
@@ -107,16 +113,24 @@ class Layout:
 
     def walk(self, block: Block) -> Walk:
         if block not in self._walks:
-            walk = self._walks[block] = Walk(self.contents, follows_tests=block.tier != "messages")
-            for view in block.around.views:
-                walk.note_order(view)
-            for repeat in block.around.repeats if not block.is_history else ():
-                walk.note_repeat(repeat)
-            walk.over(block.content)
+            walk = Walk(self.contents, follows_tests=block.tier != "messages")
+
+            def note_all() -> Walk:
+                for view in block.around.views:
+                    walk.note_order(view)
+                for repeat in block.around.repeats if not block.is_history else ():
+                    walk.note_repeat(repeat)
+                return walk.over(block.content)
+
+            if within(allowance(block.tier, block.is_history), note_all, None) is None:
+                walk.leaves.append(Leaf(TOO_COSTLY if block.tier == "messages" else PAST_LIMIT, ()))
+            self._walks[block] = walk
         return self._walks[block]
 
     def leaves_of(self, value: Value) -> list[Leaf]:
-        return Walk(self.contents).over(value).leaves
+        walk = Walk(self.contents, follows_origins=False)
+        is_done = within(LIMITS.list_steps, lambda: walk.over(value), None)
+        return walk.leaves if is_done else [*walk.leaves, Leaf(TOO_COSTLY, ())]
 
     def deciders(self, tier: Tier) -> Iterator[tuple[Block, Leaf]]:
         """Yield what decides which whole blocks are sent, each with the first block that it decides."""

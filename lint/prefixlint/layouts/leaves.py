@@ -8,6 +8,7 @@ from typing import NamedTuple
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
+from prefixlint.values.effort import spend, within
 from prefixlint.values.kinds import (
     Choice,
     Const,
@@ -26,7 +27,9 @@ from prefixlint.values.lists import EACH, Items, iterated, members
 from prefixlint.values.trail import Pace, Step, Trail
 
 # These give the same result in any order.
-_ORDER_BLIND = frozenset({"len", "min", "max", "sum", "any", "all", "bool", "In", "NotIn", "is", "isinstance", "not"})
+_ORDER_BLIND = frozenset(
+    {"len", "min", "max", "sum", "any", "all", "bool", "In", "NotIn", "is", "isinstance", "not", "sorted"}
+)
 _UNKNOWN_WEIGHT = 1_000  # the bytes that text of unknown length counts for, in saying how much follows a value
 
 
@@ -47,12 +50,14 @@ class _Path(NamedTuple):
     operations: frozenset[str] = frozenset()
     cut: Cut | None = None
     cap: Pace = Pace.REQUEST
+    hops: int = 0
 
 
 class Walk:
-    def __init__(self, contents: Contents, follows_tests: bool = True) -> None:
+    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool = True) -> None:
         self.contents = contents
         self.follows_tests = follows_tests
+        self.follows_origins = follows_tests and follows_origins
         self.leaves: list[Leaf] = []
         self.offset = 0
         self._left = 10 * LIMITS.parts
@@ -72,6 +77,7 @@ class Walk:
         cap = min([path.cap, *(step.cap for step in value.trail)])
         key = value.original, cap, path.fork and path.fork.original, path.operations, path.cut and path.cut.span
         self._left -= 1
+        spend()
         if key in self._seen or self._left < 0:
             if self._left == -1:
                 self._note(Unknown("limit", Span("", 1, 1, 1, 1), "a text of too many parts"), path)
@@ -81,6 +87,8 @@ class Walk:
             self._note(value, path)
             is_long = isinstance(value, Unknown) and not path.fork and value.kind in ("fixed", "name", "field")
             self.offset += _UNKNOWN_WEIGHT if is_long else 0
+            if isinstance(value, Unknown):
+                self._follow(value, path._replace(cap=cap))
             return
         inside = self._entered(value, path._replace(cap=cap))
         for inner in inner_values(value):
@@ -88,6 +96,18 @@ class Walk:
                 self._visit(inner, inside._replace(operations=inside.operations | {"sorted-keys"}))
             else:
                 self._visit(inner, inside)
+
+    def _follow(self, value: Unknown, path: _Path, only_order: bool = False) -> None:
+        """Go on into what callers pass for a value."""
+        origins = value.origins
+        if origins is None or not self.follows_origins or path.fork or path.hops >= LIMITS.origin_depth:
+            return
+        inside, start = path._replace(trail=value.trail + path.trail, hops=path.hops + 1), len(self.leaves)
+        if value.is_sorted:
+            inside = inside._replace(operations=inside.operations | {"sorted"})
+        within(LIMITS.origin_steps, lambda: self._visit(origins(value.path), inside), None)
+        if only_order:
+            self.leaves[start:] = [leaf for leaf in self.leaves[start:] if getattr(leaf.value, "kind", "") == "order"]
 
     def _entered(self, value: Value, path: _Path) -> _Path:
         """Note what a compound value adds by itself, and return the path of its parts."""
@@ -117,6 +137,8 @@ class Walk:
             self._note(repeat.state, path)
         elif repeat.loop:
             self._note(repeat, path)
+        if isinstance(repeat.over, Unknown) and repeat.over.origins and not repeat.over.is_sorted:
+            self._follow(repeat.over, path._replace(trail=repeat.trail + path.trail), only_order=True)
         if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
             self._note(repeat.over, path._replace(trail=repeat.trail + path.trail))
 
@@ -135,7 +157,7 @@ class Walk:
         if choice.is_carried:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
             self._note(choice, path._replace(fork=None if is_printed else fork))
-        decider = test.value.get() if test else choice.selector
+        decider = test.value.cheaply(LIMITS.decider_steps) if test else choice.selector
         if decider is None or (isinstance(decider, Derived) and decider.operation == "present" and not path.fork):
             return
         step = Step(test.span if test else choice.at, "chooses here", "flow" if path.fork else "text")

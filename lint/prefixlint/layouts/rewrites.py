@@ -9,6 +9,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import MARKER_WORD, markers_stored
 from prefixlint.layouts.parts import Block
 from prefixlint.layouts.placement import stored_in_callers_list
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
@@ -80,7 +81,7 @@ def _is_remade(block: Block) -> bool:
 
 def _is_a_switch(layout: Layout, test: Test | None) -> bool:
     """Say whether a test asks for a setting, as opposed to whether something has just happened."""
-    leaves = layout.leaves_of(test.value.get()) if test else []
+    leaves = layout.leaves_of(test.value.cheaply(LIMITS.decider_steps)) if test else []
     return not any(
         isinstance(leaf.value, Unknown) and leaf.value.kind == "call" and not leaf.value.path for leaf in leaves
     )
@@ -88,7 +89,7 @@ def _is_a_switch(layout: Layout, test: Test | None) -> bool:
 
 def _triggers(test: Test | None) -> list[tuple[Value, Value]]:
     """Return the size and the limit of each comparison in a test, less those that ask only whether there is any."""
-    found, pending = [], [test.value.get()] if test else []
+    found, pending = [], [test.value.cheaply(LIMITS.decider_steps)] if test else []
     while pending and len(pending) < 20:
         for value in alternatives(pending.pop()):
             if isinstance(value, Derived) and value.operation in ("and", "not", "present"):

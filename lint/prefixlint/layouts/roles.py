@@ -200,7 +200,7 @@ class Roles:
 
     def _inputs(self, value: Unknown) -> list[Leaf]:
         walk = Walk(self.layout.contents, follows_tests=False)
-        for given in (*(value.arguments.values() if value.arguments else ()), value.index):
+        for given in (*(value.arguments.glanced() if value.arguments else ()), value.index):
             if given is not None and not isinstance(given, Instance):
                 walk.over(given)
         return walk.leaves

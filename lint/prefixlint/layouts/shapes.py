@@ -10,7 +10,7 @@ from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import At
 from prefixlint.evaluation.functions import result_of
-from prefixlint.evaluation.library.langchain import FORMATS, is_template, rendered
+from prefixlint.evaluation.library.langchain import is_template, rendered
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.places import place_of
 from prefixlint.flow.spots import Spot
@@ -18,6 +18,7 @@ from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.assemble import Draft
 from prefixlint.layouts.markers import MARKER_WORD
 from prefixlint.layouts.sites import Site, is_batched
+from prefixlint.layouts.triggers import TEMPLATE_USES
 from prefixlint.source.module import Located, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
@@ -53,12 +54,6 @@ _BODY = Shape(
     partial=True,
 )
 
-# A line that holds none of these holds no prompt of any shape below.
-PATTERN = (
-    r"""["'](?:system|developer|input_schema|parameters|messages|input)["']|SYSTEM\b|System\w*(?:Message|Part)|sys(?:tem)?_(?:prompt|message|instruction)"""
-    r"|messages\s*=|PromptTemplate|\.partial\(|prompt_cache_key|get_instructions|[cC]ache?[-_ ]?(?:[cC]on|[cC]trl|[pP]oint|breakpoint)"
-)
-TEMPLATE_USES = ("invoke", "ainvoke", "stream", "astream", "partial", *sorted(FORMATS))
 _SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
 MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
 _IS_ABOUT_THE_SYSTEM_TEXT = re.compile(r"(?i)system|prompt|instruction")

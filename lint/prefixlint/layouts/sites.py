@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import fnmatch
-import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from prefixlint.flow.spots import Spot
 from prefixlint.knowledge.requests import Shape, matches
 from prefixlint.layouts.assemble import Draft
 from prefixlint.layouts.paths import holds, value_at
-from prefixlint.source.module import Class, FunctionNode, Module, last_name
+from prefixlint.source.module import Class, FunctionNode, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
 from prefixlint.values.mappings import as_record, from_arguments, updated
@@ -30,38 +29,6 @@ class Site(NamedTuple):
     spot: Spot
     span: Span
     read: Callable[[At], Draft | None]
-
-
-def last_word(pattern: str) -> str:
-    return re.split(r"[.*]", pattern)[-1]
-
-
-def is_mentioned(shape: Shape, has_word: Callable[[str], bool], has_text: Callable[[str], bool]) -> bool:
-    """Say, from a file's text alone, whether it may hold a request of this shape."""
-    if shape.imports and not any(has_text(name.rstrip("*")) for name in shape.imports):
-        return False
-    if shape.body and not (any(map(has_word, shape.body)) and any(map(has_word, shape.also_needs or shape.body))):
-        return False
-    if shape.body and shape.also_needs and not any(map(has_word, ("messages", "contents", "instructions"))):
-        return False
-    if any(
-        has_text(last_word(call)) and (not shape.is_built_in or has_text(re.split(r"[.*]", call)[0]))
-        for call in shape.calls
-    ):
-        return True
-    if shape.receivers and not any(has_text(re.split(r"[.*]", name)[0]) for name in shape.receivers):
-        return False
-    return any(all(map(has_word, name.split("."))) for name in (*shape.methods, *shape.decorators))
-
-
-def words_for(shapes: Sequence[Shape], module: Module) -> set[str]:
-    """Return the words that a request's own line holds, under any name that the file imports them as."""
-    words = {last_word(name) for shape in shapes for name in (*shape.calls, *shape.methods, *shape.decorators)}
-    return (
-        words | {alias for word, alias in re.findall(r"(\w+) as (\w+)", module.text) if word in words}
-        if " as " in module.text
-        else words
-    )
 
 
 def _dotted(node: ast.expr) -> str:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from prefixlint.evaluation.callers import CallSite, arguments_at, callers_of, resolve
 from prefixlint.evaluation.evaluator import Evaluator
@@ -14,27 +13,31 @@ from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.functions import Bound, bind
 from prefixlint.evaluation.objects import aged
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.spots import Spot, spots_matching
+from prefixlint.flow.spots import Spot, spots_on
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.assemble import assemble
+from prefixlint.layouts.assemble import assemble, unread
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.shapes import MAKES_SYSTEM_TEXT, MARKED, PATTERN, TEMPLATE_USES, shape_sites
-from prefixlint.layouts.sites import Site, is_mentioned, table_sites, words_for
+from prefixlint.layouts.shapes import MAKES_SYSTEM_TEXT, MARKED, shape_sites
+from prefixlint.layouts.sites import Site, table_sites
+from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Module
+from prefixlint.source.module import Module, lines_at
 from prefixlint.source.project import Project
+from prefixlint.values.effort import METER, Exhausted
 from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.truth import outcome
 
 
 class Survey:
-    def __init__(self, project: Project, tables: Tables) -> None:
+    def __init__(self, project: Project, tables: Tables, triggers: Triggers) -> None:
+        self.triggers = triggers
         self.project = project
         self.tables = tables
         self.machine = Evaluator(project, tables.sources)
         self.contents = Contents()
+        self._chain_steps_left = LIMITS.file_chain_steps
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
     def layouts(self, module: Module, follows_callers: bool = True) -> list[Layout]:
@@ -43,24 +46,23 @@ class Survey:
             found = self._layouts[key] = []
             for sites in self._sites(module):
                 # The first reading that fits wins: a table's entry before a mere shape.
-                found += next(filter(None, (list(self._along_chains(site, follows_callers)) for site in sites)), ())
+                found += next(filter(None, (self._along_chains(site, follows_callers) for site in sites)), ())
         return self._layouts[key]
 
     @contextmanager
     def working_on(self, layout: Layout) -> Iterator[None]:
         """Give a layout's values, most of which are worked out only when a rule reads them, their own allowance."""
-        self.machine.fuel, self.machine.nesting = LIMITS.context_steps if layout.context.callers else LIMITS.steps, 0
-        yield
-        layout.is_limited |= self.machine.fuel < 0
+        METER.left = LIMITS.context_steps if layout.context.callers else LIMITS.steps
+        t = METER.left
+        try:
+            yield
+        except Exhausted:
+            layout.is_limited = True
+        LOG.append((t - METER.left, "judge", layout.span[:2], len(layout.context.callers)))
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
-        text = module.text
-        shapes = [shape for shape in self.tables.shapes if is_mentioned(shape, text.__contains__, text.__contains__)]
-        words = words_for(shapes, module)
-        has_templates = "langchain" in text or bool(re.search(r"chain\w*\.a?(?:invoke|stream)\(", text))
-        calls = "|".join(sorted(map(re.escape, words | set(TEMPLATE_USES if has_templates else ()))))
-        pattern = re.compile(rf"{PATTERN}|(?:{calls})\b" if calls else PATTERN)
-        for spot in spots_matching(module, pattern):
+        offsets, shapes, words, has_templates = self.triggers.sight(module.text, module.text.__contains__)
+        for spot in spots_on(module, lines_at(module.text, offsets)):
             if isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef) and MAKES_SYSTEM_TEXT.search(
                 spot.node.name
             ):
@@ -70,36 +72,56 @@ class Survey:
                 yield sites
             yield from ([site] for site in shaped[1:])
 
-    def _along_chains(self, site: Site, follows_callers: bool) -> Iterator[Layout]:
-        chains: list[tuple[CallSite, ...]] = [()]
-        for chain in chains:
-            self.machine.fuel = LIMITS.steps if not chain else LIMITS.context_steps
-            levels = self.levels(site.spot, chain)
-            draft = levels and site.read(levels[0].at)
-            if not levels or not draft:
-                continue
-            layout = assemble(draft, site.span, Context(levels), self.machine, self.tables, self.contents)
-            layout.siblings = lambda layout=layout: self._siblings(layout)  # type: ignore[misc]
-            scope = levels[-1].spot.scope
-            callers = (
-                callers_of(self.machine, scope) if follows_callers and scope.parent and _needs_callers(layout) else []
-            )
-            callers = [
-                caller for caller in callers if all(caller.spot.scope is not level.spot.scope for level in levels)
-            ]
-            depth = (
-                1
-                if draft.shape is MARKED
-                else LIMITS.partial_caller_depth
-                if layout.is_partial
-                else LIMITS.caller_depth
-            )
-            room = LIMITS.contexts - len(chains) if len(chain) < depth else 0
-            chains += [(*chain, caller) for caller in callers[:room]]
-            layout.context.is_final = not callers
-            layout.is_superseded = bool(callers) and len(callers) <= room
-            if not chain or not layout.is_superseded:
-                yield layout
+    def _along_chains(self, site: Site, follows_callers: bool) -> list[Layout]:
+        """Lay a request out by itself, then from its callers outwards for as long as the allowance lasts."""
+        METER.left = LIMITS.steps
+        root = self._laid_out(site, ())
+        if root is None:
+            return []
+        cost = LIMITS.steps - METER.left
+        LOG.append((cost, "build", site.span[:2], 0))
+        depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
+        found = [((), root)]
+        METER.left = t = min(LIMITS.chain_steps, self._chain_steps_left)
+        self._chain_steps_left -= METER.left
+        for chain, layout in found if follows_callers else ():
+            layout.context.is_final = False
+            with suppress(Exhausted):
+                callers = self._callers_worth_following(layout)
+                layout.context.is_final = not callers
+                has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < METER.left
+                room = LIMITS.contexts - len(found) if has_room else 0
+                for caller in callers[:room]:
+                    if outer := self._laid_out(site, (*chain, caller)):
+                        found.append(((*chain, caller), outer))
+                layout.is_superseded = 0 < len(callers) <= room
+        self._chain_steps_left += METER.left
+        LOG.append((t - METER.left, "build", site.span[:2], 1))
+        return [layout for chain, layout in found if not chain or not layout.is_superseded]
+
+    def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
+        levels = self.levels(site.spot, chain)
+        if levels is None:
+            return None
+        layout, context = None, Context(levels)
+        try:
+            if draft := site.read(levels[0].at):
+                layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
+                layout.siblings = lambda: self._siblings(layout)
+                for block in layout.tier("tools", "system"):
+                    layout.walk(block)
+        except Exhausted:
+            if chain:
+                raise
+            METER.left = LIMITS.turn_steps
+            layout = layout or assemble(unread(site.span), site.span, context, self.machine, self.tables, self.contents)
+            layout.is_limited, METER.left = True, 0
+        return layout
+
+    def _callers_worth_following(self, layout: Layout) -> list[CallSite]:
+        scopes = [level.spot.scope for level in layout.context.levels]
+        callers = callers_of(self.machine, scopes[-1]) if scopes[-1].parent and _needs_callers(layout) else []
+        return [caller for caller in callers if caller.spot.scope not in scopes]
 
     def levels(self, spot: Spot, chain: Sequence[CallSite]) -> tuple[Level, ...] | None:
         """Activate each function of a chain from the outside in; None if some call on it is never made."""
@@ -128,7 +150,9 @@ class Survey:
     def _siblings(self, layout: Layout) -> list[Layout]:
         modules = dict.fromkeys(level.frame.module for level in layout.context.levels)
         own = layout.context.levels[0].frame.module
-        found = (other for module in modules for other in self.layouts(module, follows_callers=module is own))
+        left = METER.left
+        found = [other for module in modules for other in self.layouts(module, follows_callers=module is own)]
+        METER.left = left
         return [other for other in found if other is not layout and other.shape is not MARKED]
 
 
@@ -159,6 +183,9 @@ def _needs_callers(layout: Layout) -> bool:
         inner
         for value in values
         if isinstance(value, Unknown) and value.arguments
-        for inner in value.arguments.values()
+        for inner in value.arguments.glanced()
     ]
     return any(isinstance(value, Unknown) and value.kind == "parameter" and value.owner == owner for value in values)
+
+
+LOG = []

@@ -1,23 +1,126 @@
-"""Telling from a file's bytes whether it may hold a prompt, so that most files are never parsed."""
+"""Telling from a file's text which of its lines may hold a prompt, so that most code is never parsed.
+
+Every pattern starts with a literal, which makes the search for it several times faster.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from prefixlint.knowledge.requests import Shape
-from prefixlint.layouts.shapes import PATTERN
-from prefixlint.layouts.sites import is_mentioned
-from prefixlint.layouts.usage import USAGE_PATTERN
+
+CACHE_READS = "cache_read_input_tokens|cacheReadInputTokens"
+TEMPLATE_USES = (
+    *("invoke", "ainvoke", "stream", "astream", "partial"),
+    *("format", "format_messages", "format_prompt", "aformat", "aformat_messages", "aformat_prompt"),
+)
+
+
+class _Cue(NamedTuple):
+    word: str
+    """A part of a word that the file must hold."""
+    pattern: str
+    follows: str = ""
+    """The characters of which one must come before it, white space aside."""
+
+
+_SHAPES = (
+    _Cue("role", r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.(?:SYSTEM|system|developer)\b)"""),
+    _Cue("system", r'"system"\s*,', "("),
+    _Cue("system", r"'system'\s*,", "("),
+    _Cue("System", r"System(?:Chat|Prompt)?(?:Message|Part)\s*\("),
+    _Cue("sys", r"""sys(?:tem)?_(?:prompt|message|instructions?)(?:["']\])?\s*(?::[^=\n]+)?\+?=(?!=)"""),
+    _Cue("system_", r"def \w*system_(?:prompt|message|instructions?)\s*\("),
+    _Cue("get_instructions", "def get_instructions"),
+    _Cue("messages", r"""messages["']\s*:"""),
+    _Cue("messages", r"messages\s*=(?!=)", "(,"),
+    _Cue("instructions", r"""instructions["']\s*:"""),
+    _Cue("input_schema", r"""input_schema["']\s*:"""),
+    _Cue("input_schema", r"input_schema\s*=(?!=)", "(,"),
+    _Cue("parameters", r"""parameters["']\s*:"""),
+    _Cue("PromptTemplate", "PromptTemplate"),
+    _Cue("prompt_cache_key", "prompt_cache_key"),
+    _Cue("ach", r"""ach(?:e|ed|ing)?[-_ ]?(?:[cC]on?t?ro?l+s?|[cC]trl|[pP]oints?|[bB]reakpoints?)["']?\]?\s*[:=]"""),
+)
+_USES_A_CHAIN = re.compile(r"chain\w*\.a?(?:invoke|stream)\(")
+_ALIAS = re.compile(r"\s+as\s+(\w+)")
+
+
+def last_word(pattern: str) -> str:
+    return re.split(r"[.*]", pattern)[-1]
+
+
+def _first_word(pattern: str) -> str:
+    return re.split(r"[.*]", pattern)[0]
+
+
+class Sighting(NamedTuple):
+    offsets: list[int]
+    shapes: list[Shape]
+    """The entries of the tables that the file may use."""
+    callees: set[str]
+    """The last words of their calls, under any name that the file imports them as."""
+    has_templates: bool
+
+
+class _Entry:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.gates = [[_first_word(name) for name in shape.imports]] if shape.imports else []
+        self.gates += [[_first_word(name) for name in (*shape.calls, *shape.receivers)]] * bool(
+            shape.is_built_in and (shape.calls or shape.receivers)
+        )
+        if shape.also_needs:
+            self.gates += [list(shape.also_needs), ["messages", "contents", "instructions"]]
+        self.calls = [word for word in dict.fromkeys(map(last_word, shape.calls)) if word]
+        self.cues = [_Cue(word, rf"{re.escape(word)}\s*\(") for word in self.calls]
+        self.cues += [_Cue(name, rf"@[\w.]*{re.escape(name)}\b") for name in shape.decorators]
+        for method in shape.methods:
+            path = r"\s*\.(?:with_\w+\.)?".join(map(re.escape, method.split(".")))
+            self.cues.append(_Cue(_first_word(method), rf"{path}\b" if "." in method else rf"\.{path}\s*[(,]"))
 
 
 class Triggers:
     def __init__(self, shapes: Sequence[Shape]) -> None:
-        self.shapes = shapes
-        self.pattern = re.compile(f"{PATTERN}|{USAGE_PATTERN}".encode())
+        self._entries = [_Entry(shape) for shape in shapes]
 
-    def found_in(self, data: bytes) -> bool:
-        def has(text: str) -> bool:
-            return text.encode() in data
+    def may_hold_a_prompt(self, data: bytes, words: frozenset[bytes]) -> bool:
+        vocabulary = b" ".join(words).decode()
+        return bool(self.sight(data.decode("latin-1"), vocabulary.__contains__).offsets) or any(
+            name in vocabulary for name in CACHE_READS.split("|")
+        )
 
-        return bool(self.pattern.search(data)) or any(is_mentioned(shape, has, has) for shape in self.shapes)
+    def sight(self, text: str, has: Callable[[str], bool]) -> Sighting:
+        offsets = [offset for cue in _SHAPES if has(cue.word) for offset in _found(cue, text)]
+        shapes, callees = [], set()
+        for entry in self._entries:
+            if all(any(map(has, gate)) for gate in entry.gates):
+                aliases = [alias for word in entry.calls if has(word) for alias in _aliases(word, text)]
+                cues = (*entry.cues, *(_Cue(alias, rf"{alias}\s*\(") for alias in aliases))
+                if own := [offset for cue in cues if has(cue.word) for offset in _found(cue, text)]:
+                    offsets += own
+                    shapes.append(entry.shape)
+                    callees.update(
+                        entry.calls, aliases, map(last_word, (*entry.shape.methods, *entry.shape.decorators))
+                    )
+        has_templates = has("langchain") or (has("chain") and bool(_USES_A_CHAIN.search(text)))
+        if has_templates:
+            offsets += _found(_Cue("", rf"\.(?:{'|'.join(TEMPLATE_USES)})\("), text)
+        return Sighting(sorted(offsets), shapes, callees, has_templates)
+
+
+def _aliases(word: str, text: str) -> list[str]:
+    return re.findall(re.escape(word) + _ALIAS.pattern, text)
+
+
+def _found(cue: _Cue, text: str) -> Iterator[int]:
+    for match in re.finditer(cue.pattern, text):
+        start = match.start()
+        if not cue.follows:
+            yield start
+        elif before := text[max(start - 200, 0) : start].rstrip():
+            # A comment may end the line before an argument.
+            if before[-1] in cue.follows or "#" in before[before.rfind("\n") + 1 :]:
+                yield start

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from prefixlint.evaluation.iteration import inside
@@ -12,9 +13,11 @@ from prefixlint.flow.spots import Spot, spots_matching
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
+from prefixlint.layouts.triggers import CACHE_READS
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Module, last_name
 from prefixlint.span import Span
+from prefixlint.values.effort import METER, Exhausted
 from prefixlint.values.kinds import Unknown
 
 # Anthropic's name for each count, then Bedrock's.
@@ -25,8 +28,7 @@ _COUNTS = {
     "write": ("cache_creation_input_tokens", "cacheWriteInputTokens"),
 }
 _COUNT_NAMED = {name: count for count, names in _COUNTS.items() for name in names}
-USAGE_PATTERN = "cache_read_input_tokens|cacheReadInputTokens"
-_READS = re.compile(USAGE_PATTERN)
+_READS = re.compile(CACHE_READS)
 _WRITES = re.compile(r"(?i)cache_?(?:creation|write)")
 _ARITHMETIC = re.compile(r"(?i)tokens?\b[^\n]*[+<>]|[+<>][^\n]*tokens?\b|(?:total|context)\w*[^\n]*[+=]")
 _MEANS_THE_WHOLE = re.compile(r"(?i)total|context|size|used|length|window")
@@ -55,8 +57,9 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     if reads_cache or any(layout.markers for layout in requests.values()) or "messages" not in module.text:
         for spot in spots_matching(module, _ARITHMETIC):
             for node, name in _sums_in(spot.node) if not spot.ancestors else ():
-                survey.machine.fuel = LIMITS.context_steps
-                yield from _tally(survey, spot, node, name, requests)
+                METER.left = LIMITS.turn_steps
+                with suppress(Exhausted):
+                    yield from _tally(survey, spot, node, name, requests)
 
 
 def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:

@@ -48,7 +48,9 @@ class _Report:
         if finding.help:
             yield from self.footnote("help", finding.help)
         if fix := finding.fix:
-            yield from self.footnote("fix", f"{fix.title} (`--fix{'' if fix.safe else ' --unsafe-fixes'}`)")
+            flags = "`--fix`" if fix.safe else "`--fix --unsafe-fixes`"
+            is_the_help = finding.help.startswith(fix.title)
+            yield from self.footnote("fix", f"{flags} does this" if is_the_help else f"{fix.title} ({flags})")
 
     def files_passed(self) -> list[str]:
         """Name one line in each file of the trace that has no excerpt."""
@@ -99,7 +101,8 @@ class _Report:
 
 def _worth_showing(trace: Sequence[TraceStep]) -> list[TraceStep]:
     """Keep every step with a role of its own. Where a value enters a prompt, the rest only carry it along."""
-    between = [step for step in trace if step.kind == "flow"]
+    labelled = {step.span[:2] for step in trace if step.kind != "flow"}
+    between = [step for step in trace if step.span[:2] not in labelled]
     kept = [] if any(step.kind == "entry" for step in trace) else between[:_MOST_STEPS_BETWEEN]
     return [step for step in trace if step.kind != "flow" or step in kept]
 

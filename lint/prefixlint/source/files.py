@@ -40,6 +40,10 @@ class Files:
                 self.errors[path] = error.strerror or str(error)
         return self._data[path]
 
+    @cached_property
+    def is_small(self) -> bool:
+        return sum(len(self.data(path) or b"") for path in self.sources) <= LIMITS.parse_all_bytes
+
     def words(self, path: str) -> frozenset[bytes]:
         if path not in self._words:
             self._words[path] = words_in(self.searchable(path))
@@ -48,7 +52,7 @@ class Files:
     def searchable(self, path: str) -> bytes:
         data = self.data(path) or b""
         # A notebook is JSON, where an escape would run into the word behind it.
-        return data.replace(b"\\n", b" ").replace(b"\\t", b" ") if path.endswith(".ipynb") else data
+        return re.sub(rb'\\n",\s*"|\\[nt]', b" ", data).replace(b'\\"', b'"') if path.endswith(".ipynb") else data
 
     def search(self, query: str) -> list[str]:
         """Return the source files that match a query: a word that they must hold, a space and a pattern."""

@@ -4,33 +4,41 @@ from __future__ import annotations
 
 import ast
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from re import Pattern
 
+from prefixlint.source.outline import outline
 from prefixlint.source.parse import parse
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.expr | ast.stmt | ast.arg | ast.keyword
 
 _SNIPPET_WIDTH = 60
+_new = tuple.__new__
 
 
 class Module:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, is_lazy: bool = False) -> None:
         self.path = path
         self.text = text
-        self.tree = parse(text)
+        self.errors: list[Unreadable] = []
+        """What was wrong with a function that was parsed late."""
+        self.tree = outline(text, self.errors.append) if is_lazy else parse(text)
         self.lines = text.split("\n")
+        self._is_ascii = text.isascii()
         self.scope = Scope(self, self.tree, None, None)
         self._scopes: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
 
     def span(self, node: Located) -> Span:
-        end_line = node.end_lineno or node.lineno
-        start, end = self._column(node.lineno, node.col_offset), self._column(end_line, node.end_col_offset or 0)
-        return Span(self.path, node.lineno, start, end_line, end)
+        line, start, end = node.lineno, node.col_offset, node.end_col_offset or 0
+        end_line = node.end_lineno or line
+        if self._is_ascii:
+            return _new(Span, (self.path, line, start + 1, end_line, end + 1))
+        return Span(self.path, line, self._column(line, start), end_line, self._column(end_line, end))
 
     def _column(self, line: int, byte_offset: int) -> int:
         text = self.lines[line - 1] if line <= len(self.lines) else ""
@@ -183,8 +191,12 @@ def last_name(node: ast.AST) -> str:
 
 
 def matching_lines(text: str, pattern: Pattern[str]) -> Iterator[int]:
+    return lines_at(text, (match.start() for match in pattern.finditer(text)))
+
+
+def lines_at(text: str, offsets: Iterable[int]) -> Iterator[int]:
     line, position = 1, 0
-    for match in pattern.finditer(text):
-        line += text.count("\n", position, match.start())
-        position = match.start()
+    for offset in offsets:
+        line += text.count("\n", position, offset)
+        position = offset
         yield line

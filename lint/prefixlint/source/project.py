@@ -9,13 +9,14 @@ from collections.abc import Iterator
 
 from prefixlint.source.files import Files
 from prefixlint.source.module import Module
+from prefixlint.source.parse import parse
 from prefixlint.source.text import Unreadable, read_source
 from prefixlint.source.words import key_of
 
 _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_tests?\.py$|conftest\.py$)")
 
 # A process that lives on, such as the language server, parses a file again only when it changes.
-_parsed: dict[str, tuple[bytes, Module | Unreadable]] = {}
+_parsed: dict[tuple[str, bool], tuple[bytes, Module | Unreadable]] = {}
 
 
 def is_test(path: str) -> bool:
@@ -29,7 +30,8 @@ class Project:
         self._files = files
         self.reads: set[str] = set()
         self.searches: set[str] = set()
-        self.unreadable: dict[str, Unreadable] = {}
+        self._unreadable: dict[str, Unreadable] = {}
+        self._modules: dict[str, Module] = {}
         self._imports: dict[tuple[str, str], str | None] = {}
 
     def data(self, path: str) -> bytes | None:
@@ -37,22 +39,40 @@ class Project:
         return self._files.data(path)
 
     def module(self, path: str) -> Module | None:
+        if path in self._modules:
+            return self._modules[path]
         data = self.data(path)
         if data is None:
             if path in self._files.errors:
-                self.unreadable[path] = Unreadable(self._files.errors[path])
+                self._unreadable[path] = Unreadable(self._files.errors[path])
             return None
-        known = _parsed.get(path)
+        key = path, not self._files.is_small
+        known = _parsed.get(key)
         if known is None or known[0] != data:
             try:
-                known = data, Module(path, read_source(path, data).text)
+                known = data, Module(path, read_source(path, data).text, is_lazy=key[1])
             except Unreadable as error:
                 known = data, error
-            _parsed[path] = known
+            _parsed[key] = known
         if isinstance(known[1], Unreadable):
-            self.unreadable[path] = known[1]
+            self._unreadable[path] = known[1]
             return None
+        self._modules[path] = known[1]
         return known[1]
+
+    def parse_whole(self, path: str) -> None:
+        """Find a syntax error also in a function that no prompt needs."""
+        module = self.module(path)
+        if module and not self._files.is_small:
+            try:
+                parse(module.text)
+            except Unreadable as error:
+                self._unreadable[path] = error
+
+    @property
+    def unreadable(self) -> dict[str, Unreadable]:
+        late = {path: module.errors[0] for path, module in self._modules.items() if module.errors}
+        return {**late, **self._unreadable}
 
     def search(self, name: str, pattern: str = "{}") -> list[str]:
         """Return the source files that match a regular expression, in which `{}` stands for an identifier."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 
 from prefixlint.limits import LIMITS
+from prefixlint.values.effort import spend
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -112,6 +113,7 @@ def each(value: Value, change: Callable[[Value], Value]) -> Value:
     def visit(value: Value) -> Value:
         nonlocal left
         left -= 1
+        spend()
         if not isinstance(value, Choice):
             return change(value)
         if left < 0:
@@ -129,6 +131,7 @@ def merge(test: Test | None, first: Value, second: Value) -> Value:
     """Return `first if test else second`, with what the two share kept outside the choice."""
     if same(first, second):
         return first
+    spend()
     if one_object(first, second) and (both := _pairwise(first, second, _Merge(test))):
         return both
     taken = outcome(test)

@@ -6,7 +6,9 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
+from prefixlint.values.effort import Exhausted, spend, within
 from prefixlint.values.trail import Pace, Step, Trail
 
 V = TypeVar("V", bound="Value")
@@ -23,11 +25,13 @@ class Value:
         return self._original or self
 
     def changed(self: V, **fields: Any) -> V:
+        spend()
         copy = object.__new__(type(self))
         copy.__dict__.update(self.__dict__, _original=None, **fields)
         return copy
 
     def _same_but(self: V, **fields: Any) -> V:
+        spend()
         copy = object.__new__(type(self))
         copy.__dict__.update(self.__dict__, _original=self._original or self, **fields)
         return copy
@@ -47,18 +51,31 @@ class Inert(Value):
 class Lazy:
     """A value that is worked out when it is first needed."""
 
-    __slots__ = ("_make", "_value")
+    __slots__ = ("_make", "_tried", "_value")
 
     def __init__(self, make: Callable[[], Value] | Value) -> None:
         self._value: Value
         self._make: Callable[[], Value] | None
         self._value, self._make = (make, None) if isinstance(make, Value) else (CIRCULAR, make)
+        self._tried = 0
 
     def get(self) -> Value:
         if make := self._make:
             self._make = None
-            self._value = make()
+            try:
+                self._value = make()
+            except Exhausted:
+                self._make = make
+                raise
         return self._value
+
+    def cheaply(self, allowance: int) -> Value:
+        """Return the value if it takes no more work than this."""
+        if self._make is None:
+            return self._value
+        found = TOO_COSTLY if allowance <= self._tried else within(allowance, self.get, TOO_COSTLY)
+        self._tried = max(self._tried, allowance)
+        return found
 
     def is_present(self) -> bool:
         """Say whether it is already known to be a constant other than ABSENT."""
@@ -79,6 +96,8 @@ class Test(NamedTuple):
     """Two tests with the same text are taken to agree."""
     holds: bool = True
     is_handler: bool = False
+    parts: tuple[Test | None, ...] = ()
+    """The tests that must all hold, if it is made of several."""
 
     def negated(self) -> Test:
         return self._replace(holds=not self.holds, is_handler=False)
@@ -189,6 +208,9 @@ class Unknown(Value):
     index: Value | None = None
     """The last key, where that was not a constant."""
     edits: tuple[Edit, ...] = ()
+    is_sorted: bool = False
+    origins: Callable[[tuple[Hashable, ...]], Value] | None = None
+    """Gives what callers anywhere in the project pass for it, at a path. That takes a search, so it is put off."""
 
     @property
     def identity(self) -> tuple[Hashable, ...]:
@@ -334,6 +356,11 @@ class Arguments(NamedTuple):
         found = self.keywords[keyword].get() if keyword in self.keywords else None
         return None if found is ABSENT else found
 
+    def glanced(self) -> list[Value]:
+        """Return the values, as far as they are cheap to follow."""
+        given = (*self.positional, *self.keywords.values())
+        return [*(lazy.cheaply(LIMITS.decider_steps) for lazy in given), *self.rest]
+
     def values(self) -> list[Value]:
         return [*(lazy.get() for lazy in (*self.positional, *self.keywords.values())), *self.rest]
 
@@ -367,4 +394,6 @@ NONE = Const(None)
 EMPTY_TEXT = Const("")
 EMPTY_LIST = Seq(())
 CIRCULAR = Unknown("name", NOWHERE, "a value that depends on itself")
+TOO_COSTLY = Unknown("name", NOWHERE, "something that is not worth following")
+PAST_LIMIT = Unknown("limit", NOWHERE, "more work than the limit allows")
 SEGMENTS = (Spread, Repeat, View)

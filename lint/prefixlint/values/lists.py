@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from prefixlint.limits import LIMITS
@@ -68,6 +69,15 @@ def element_of(value: Value) -> Value:
     return Derived("item", (value,))
 
 
+def blurred(segment: Repeat | View) -> Repeat | View:
+    """Forget the many forms that a loop gave to unknown items, since each further loop would multiply them."""
+    if isinstance(segment, Repeat) and isinstance(segment.over, Unknown) and segment.over.kind != "turns":
+        forms = list(itertools.islice(members(iterated(segment.body)), LIMITS.forms + 1))
+        if len(forms) > LIMITS.forms and not segment.state:
+            return segment.changed(body=Seq((element_of(segment.over),)))
+    return segment
+
+
 def map_items(items: Items, change: Callable[[Value], Iterable[Value]], loop: Span | None = None) -> Items:
     """Replace each item with any number of items, keeping the list's repeats, choices and order."""
     left = 4 * LIMITS.unrolled_items
@@ -83,7 +93,7 @@ def map_items(items: Items, change: Callable[[Value], Iterable[Value]], loop: Sp
             if left < 0:
                 return (*found, Spread(Unknown("name", loop or NOWHERE, "more items than are followed", (index,))))
             if isinstance(item, Repeat | View):
-                found.append(item.changed(body=listed(item.body)))
+                found.append(item.changed(body=listed(blurred(item).body)))
             elif not isinstance(item, Spread):
                 found.extend(change(item))
             elif isinstance(item.value, Choice):
@@ -109,7 +119,7 @@ def members(items: Items) -> Iterator[Value]:
         elif not isinstance(item, Spread):
             yield item
         elif isinstance(item.value, Choice | Seq):
-            pending.extend(inner for arm in reversed(alternatives(item.value)) for inner in reversed(iterated(arm)))
+            pending.extend(inner for arm in alternatives(item.value, True)[::-1] for inner in reversed(iterated(arm)))
         else:
             yield element_of(item.value)
 
@@ -147,6 +157,8 @@ def in_stable_order(items: Items) -> Items:
     """Return the items as `sorted` gives them."""
 
     def listed(value: Value) -> Value:
+        if isinstance(value, Unknown) and value.origins:
+            return value.changed(is_sorted=True)
         return Seq(in_stable_order(iterated(value))) if isinstance(value, Seq | Record) else value
 
     found: list[Value] = []
@@ -154,7 +166,8 @@ def in_stable_order(items: Items) -> Items:
         if isinstance(item, View) and item.order:
             found.extend(in_stable_order(iterated(item.body)))
         elif isinstance(item, Repeat | View):
-            found.append(item.changed(body=listed(item.body)))
+            over = {"over": listed(item.over)} if isinstance(getattr(item, "over", None), Unknown) else {}  # type: ignore[union-attr]
+            found.append(item.changed(body=listed(item.body), **over))
         else:
             found.append(Spread(each(item.value, listed)) if isinstance(item, Spread) else item)
     return tuple(found)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from prefixlint.limits import LIMITS
@@ -18,6 +17,8 @@ from prefixlint.values.kinds import (
     Text,
     Value,
 )
+
+_MOST_SEEN = 2 * LIMITS.alternatives
 
 
 def truth(value: Value) -> bool | None:
@@ -39,27 +40,40 @@ def truth(value: Value) -> bool | None:
 
 
 def outcome(test: Test | None) -> bool | None:
-    found = truth(test.value.get()) if test else None
-    return None if test is None or found is None else found == test.holds
+    """Say whether a test holds, if a glance shows it. To follow every test would be to evaluate the whole program."""
+    if test is None:
+        return None
+    if not test.parts:
+        found = truth(test.value.cheaply(LIMITS.test_steps))
+        return None if found is None else found == test.holds
+    is_sure = True
+    for part in test.parts:
+        found = outcome(part)
+        if found is False:
+            return not test.holds
+        is_sure &= bool(found)
+    return test.holds if is_sure else None
 
 
-def alternatives(value: Value) -> list[Value]:
+def alternatives(value: Value, with_trails: bool = False) -> list[Value]:
     """Return the values that a choice may take. Past the cap on breadth, some are still choices."""
-    if not isinstance(value, Choice):
+    if type(value) is not Choice:
         return [value]
-    return list(_alternatives(value))
-
-
-def _alternatives(value: Value) -> Iterator[Value]:
-    pending, seen = [value], set()
+    found: list[Value] = []
+    pending: list[Value] = [value]
+    seen: set[Value] = set()
     while pending:
         value = pending.pop()
-        if value.original not in seen:
-            seen.add(value.original)
-            if isinstance(value, Choice) and len(seen) < 2 * LIMITS.alternatives:
-                pending.extend(arm.via(*value.trail) for arm in reversed(value.arms))
+        original = value._original or value
+        if original not in seen:
+            seen.add(original)
+            if type(value) is not Choice or len(seen) >= _MOST_SEEN:
+                found.append(value)
+            elif with_trails and value.trail:
+                pending += [arm.via(*value.trail) for arm in value.arms[::-1]]
             else:
-                yield value
+                pending += value.arms[::-1]
+    return found
 
 
 def constant(value: Value | None) -> Any:

@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterable
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from prefixlint.evaluation.frame import PAST_LIMIT, Machine
+from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.formats import place_in
 from prefixlint.evaluation.operators import compare, negated
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
 from prefixlint.values.combine import concat, each, merge
+from prefixlint.values.effort import spend
 from prefixlint.values.kinds import (
     ABSENT,
     EMPTY_TEXT,
     NONE,
+    PAST_LIMIT,
     Arguments,
     Const,
     Derived,
@@ -122,9 +124,7 @@ class Renderer:
         return Span(at.path, line, column, line, column + len(word)) if at.line < line <= at.end_line else at
 
     def statement(self, node: nodes.Node, names: Names) -> Value:
-        self.machine.fuel -= 1
-        if self.machine.fuel < 0:
-            return PAST_LIMIT
+        spend()
         if isinstance(node, nodes.Output):
             return concat([self.printed(inner, names) for inner in node.nodes])
         if isinstance(node, nodes.If):

@@ -1,0 +1,44 @@
+"""Metering work. A piece of work that overruns its allowance is abandoned; what it finished on the way is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Exhausted(Exception):
+    """The allowance is used up. Whatever marks a value as in progress must unmark it when this passes."""
+
+
+class _Meter:
+    __slots__ = ("left",)
+
+    def __init__(self) -> None:
+        self.left = 0
+
+
+# One for the process, as values have no owner to keep it. The engine runs one unit at a time.
+METER = _Meter()
+
+
+def spend(steps: int = 1) -> None:
+    if METER.left < steps:
+        raise Exhausted
+    METER.left -= steps
+
+
+def within(allowance: int, work: Callable[[], T], otherwise: U) -> T | U:
+    """Do work on a part of the present allowance. If that is all there is, running out ends the outer work too."""
+    kept = METER.left - allowance
+    if kept <= 0:
+        return work()
+    METER.left = allowance
+    try:
+        return work()
+    except Exhausted:
+        return otherwise
+    finally:
+        METER.left += kept
