@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from prefixlint.engine.cache import Cache
 from prefixlint.engine.job import Analysis, Failure, Job, RequestSeen
 from prefixlint.engine.records import Request, Result, drawing_of, finding_of
-from prefixlint.limits import LIMITS
 from prefixlint.source.files import Files
 from prefixlint.span import Span
 
@@ -16,8 +15,7 @@ def analyse(job: Job) -> Analysis:
     files = Files(job.root, job.files, job.buffers)
     cache = Cache(job.cache_dir, files, job.tables) if job.cache_dir and not job.draw else None
     results = cache.load() if cache else {}
-    is_small = sum(len(files.data(path) or b"") for path in job.files) <= LIMITS.parse_all_bytes
-    parsed = frozenset(job.files) if is_small else job.named
+    parsed = frozenset(job.files) if files.is_small else job.named
     tasks = [
         (path, path in parsed)
         for path in job.files

@@ -31,6 +31,9 @@ def spots_on(module: Module, lines: Iterable[int]) -> Iterator[Spot]:
         if module.lines[line - 1].lstrip().startswith(("#", "import ", "from ")):
             continue
         scope = module.scope_at(line)
+        if scope.parent and line <= scope.span.line and scope.span.end_line > scope.span.line:
+            # A function's first line and its decorators belong to the code around it.
+            line, scope = scope.span.line, scope.parent
         for statement in flow_of(scope).statements_on(line):
             if statement.node not in seen and line <= (statement.node.end_lineno or 0):
                 seen.add(statement.node)

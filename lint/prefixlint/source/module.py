@@ -7,13 +7,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from re import Pattern
+from typing import cast
 
-from prefixlint.source.outline import outline
+from prefixlint.source.outline import filled_in, outline
 from prefixlint.source.parse import parse
 from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = FunctionNode | ast.Lambda | ast.Module
 Located = ast.expr | ast.stmt | ast.arg | ast.keyword
 
 _SNIPPET_WIDTH = 60
@@ -26,12 +28,27 @@ class Module:
         self.text = text
         self.errors: list[Unreadable] = []
         """What was wrong with a function that was parsed late."""
-        self.tree = outline(text, self.errors.append) if is_lazy else parse(text)
+        self._outline, self._stubs = outline(text) if is_lazy else (parse(text), {})
         self.lines = text.split("\n")
         self._is_ascii = text.isascii()
-        self.scope = Scope(self, self.tree, None, None)
+        self.scope = Scope(self, self._outline, None, None)
         self._scopes: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The whole file, with no function left out."""
+        return parse(self.text) if self._stubs else self._outline
+
+    def filled_in(self, node: Definition) -> Definition:
+        if node not in self._stubs:
+            return node
+        try:
+            found: Definition = filled_in(node, self._stubs[node], self.text)
+        except Unreadable as error:
+            self.errors.append(error)
+            return node
+        return found
 
     def span(self, node: Located) -> Span:
         line, start, end = node.lineno, node.col_offset, node.end_col_offset or 0
@@ -68,10 +85,11 @@ class Module:
     def scope_at(self, line: int) -> Scope:
         """Return the innermost function whose definition covers the line."""
         scope, owner = self.scope, None
-        block: Sequence[ast.stmt] = self.tree.body
+        block: Sequence[ast.stmt] = self._outline.body
         while statement := _statement_at(block, line):
             if isinstance(statement, FunctionNode):
                 scope, owner = self.function(statement, scope, owner), None
+                statement = cast(FunctionNode, scope.node)
             elif isinstance(statement, ast.ClassDef):
                 owner = self.class_of(statement, scope)
             block = next((inner for inner in blocks(statement) if _statement_at(inner, line)), ())
@@ -81,21 +99,24 @@ class Module:
 class Scope:
     """A function, a lambda or a module's top level."""
 
-    def __init__(
-        self, module: Module, node: FunctionNode | ast.Lambda | ast.Module, parent: Scope | None, owner: Class | None
-    ) -> None:
+    def __init__(self, module: Module, head: Definition, parent: Scope | None, owner: Class | None) -> None:
         self.module = module
-        self.node = node
+        self.head = head
+        """Its name, place and decorators. In a large project the rest is parsed only when `node` is read."""
         self.parent = parent
         self.owner = owner
-        self.name: str = getattr(node, "name", "")
+        self.name: str = getattr(head, "name", "")
         self.flow: object = None  # kept here by the flow layer, to live as long as the syntax tree
 
     @cached_property
+    def node(self) -> Definition:
+        return self.module.filled_in(self.head)
+
+    @cached_property
     def span(self) -> Span:
-        if isinstance(self.node, ast.Module):
+        if isinstance(self.head, ast.Module):
             return Span(self.module.path, 1, 1, len(self.module.lines) + 1, 1)
-        return self.module.span(self.node)
+        return self.module.span(self.head)
 
     @cached_property
     def text(self) -> str:
@@ -103,7 +124,7 @@ class Scope:
 
     @cached_property
     def decorators(self) -> frozenset[str]:
-        return frozenset(last_name(decorator) for decorator in getattr(self.node, "decorator_list", ()))
+        return frozenset(last_name(decorator) for decorator in getattr(self.head, "decorator_list", ()))
 
     @cached_property
     def positional(self) -> list[ast.arg]:

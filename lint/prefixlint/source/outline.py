@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from prefixlint.source.parse import parse
 from prefixlint.source.unreadable import Unreadable
 
-_HEADER = re.compile(r"\n( *)(?:async )?def \w+(?=[(\[])")
+_HEADER = re.compile(r"def \w+(?=[(\[])")
+_INDENT = re.compile(r"( *)(?:async )?")
 _TAIL = re.compile(r"\s*(?:#[^\n]*)?")
 _END_OF_STUB = "):0"
 _QUOTES = ('"""', "'''")
 
 
-def outline(text: str, on_error: Callable[[Unreadable], None]) -> ast.Module:
-    """Return the file's tree. Functions are told apart by indentation; if that misleads, the file is parsed whole."""
+def outline(text: str) -> tuple[ast.Module, dict[ast.AST, str]]:
+    """Return a tree whose outermost functions are stubs, and each stub's source.
+
+    Functions are told apart by indentation; if that misleads, the file is parsed whole.
+    """
     pieces: list[str] = []
-    bodies: dict[int, str] = {}
+    sources: dict[int, str] = {}
     done, line = 0, 1
     for start, name_end, end in _functions(text) if "\n\t" not in text else ():
         line += text.count("\n", done, start)
-        source = bodies[line] = text[start:end]
+        source = sources[line] = text[start:end]
         breaks = source.count("\n")
         last = source[source.rfind("\n") + 1 :].encode(errors="surrogatepass")
         pieces += [text[done:name_end], "(", "\n" * breaks, _END_OF_STUB.rjust(len(last))]
@@ -32,17 +36,19 @@ def outline(text: str, on_error: Callable[[Unreadable], None]) -> ast.Module:
     try:
         tree = parse("".join([*pieces, text[done:]]))
     except Unreadable:
-        return parse(text)
-    stubs = [(block, index) for block, index in _definitions(tree.body) if block[index].lineno in bodies]
-    if len(stubs) < len(bodies):
-        return parse(text)
-    for block, index in stubs:
-        stub = block[index]
-        kind = _LazyFunction if isinstance(stub, ast.FunctionDef) else _LazyCoroutine
-        lazy = block[index] = kind.__new__(kind)
-        kept = {name: value for name, value in vars(stub).items() if name not in ("args", "body", "returns")}
-        vars(lazy).update(kept, source=bodies[stub.lineno], whole=text, on_error=on_error)
-    return tree
+        return parse(text), {}
+    stubs = {node: sources[node.lineno] for node in _definitions(tree.body) if node.lineno in sources}
+    return (tree, stubs) if len(stubs) == len(sources) else (parse(text), {})
+
+
+def filled_in(stub: Any, source: str, text: str) -> Any:
+    """Return the function that a stub stands for, less its decorators. `text` is the whole file."""
+    start = "\n" * (stub.lineno - 2) + "if 1:\n" if source.startswith(" ") else "\n" * (stub.lineno - 1)
+    try:
+        tree = parse(start + source)
+    except Unreadable:
+        tree = parse(text)
+    return next((node for node in _definitions(tree.body) if node.lineno == stub.lineno), stub)
 
 
 @cache
@@ -54,16 +60,12 @@ def _functions(text: str) -> Iterator[tuple[int, int, int]]:
     """Yield where each outermost function starts, where its name ends, and where it ends."""
     position = done = 0
     while header := _HEADER.search(text, position):
-        start = header.start() + 1
-        position = end = header.end()
-        if _opens_a_string(text, done, start):
+        start, position = text.rfind("\n", 0, header.start()) + 1, header.end()
+        indent = _INDENT.fullmatch(text, start, header.start())
+        if not indent or _opens_a_string(text, done, start):
             continue
-        while end == position or (end < len(text) and _opens_a_string(text, start, end)):
-            dedent = _dedent_to(len(header[1])).search(text, end + (end > position))
-            if dedent and dedent.start() == position:
-                return
-            end = dedent.start() if dedent else len(text) + (end == len(text))
-        position = done = end
+        ends = (dedent.start() for dedent in _dedent_to(len(indent[1])).finditer(text, position))
+        position = done = end = next((end for end in ends if not _opens_a_string(text, start, end)), len(text))
         while (last := text.rfind("\n", start, end)) > 0 and _TAIL.fullmatch(text, last, end):
             if any(quotes in text[last:end] for quotes in _QUOTES):
                 break
@@ -73,58 +75,13 @@ def _functions(text: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _opens_a_string(text: str, start: int, end: int) -> bool:
-    return any(text.count(quotes, start, end) % 2 for quotes in _QUOTES)
+    return bool(text.count(_QUOTES[0], start, end) % 2 or text.count(_QUOTES[1], start, end) % 2)
 
 
-def _definitions(block: list[Any]) -> Iterator[tuple[list[Any], int]]:
-    """Yield the place of each outermost function."""
-    for index, node in enumerate(block):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            yield block, index
+def _definitions(block: list[Any]) -> Iterator[Any]:
+    for node in block:
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield node
         elif hasattr(node, "body") or hasattr(node, "cases"):
             for name in ("body", "orelse", "handlers", "finalbody", "cases"):
                 yield from _definitions(getattr(node, name, []))
-
-
-class _Lazy:
-    lineno: int
-    source: str
-    whole: str
-    on_error: Callable[[Unreadable], None]
-
-    @cached_property
-    def _parsed(self) -> Any:
-        is_nested = self.source.startswith(" ")
-        start = "\n" * (self.lineno - 2) + ("if 1:\n" if is_nested else "\n")
-        try:
-            return self._own(parse(start + self.source))
-        except Unreadable:
-            pass
-        try:
-            return self._own(parse(self.whole))
-        except Unreadable as error:
-            self.on_error(error)
-            return ast.parse("def unreadable(*args, **kwargs): raise").body[0]
-
-    def _own(self, tree: ast.Module) -> Any:
-        return next(block[index] for block, index in _definitions(tree.body) if block[index].lineno == self.lineno)
-
-    @cached_property
-    def args(self) -> Any:
-        return self._parsed.args
-
-    @cached_property
-    def body(self) -> Any:
-        return self._parsed.body
-
-    @cached_property
-    def returns(self) -> Any:
-        return self._parsed.returns
-
-
-class _LazyFunction(_Lazy, ast.FunctionDef):
-    pass
-
-
-class _LazyCoroutine(_Lazy, ast.AsyncFunctionDef):
-    pass
