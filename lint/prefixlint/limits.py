@@ -10,10 +10,14 @@ class Limits(NamedTuple):
     parse_all_bytes: int = 1_000_000
 
     # Work on one request, as seen from one chain of callers.
-    steps: int = 60_000
+    steps: int = 24_000
     test_steps: int = 100
     decider_steps: int = 600
-    origin_steps: int = 2_000
+    all_decider_steps: int = 4_000
+    origin_steps: int = 1_500
+    all_origin_steps: int = 4_000
+    writer_steps: int = 1_500
+    converter_steps: int = 700
     list_steps: int = 4_000
     turn_steps: int = 800
     old_turn_steps: int = 200
@@ -31,6 +35,7 @@ class Limits(NamedTuple):
     writers: int = 8
     callers: int = 8
     caller_candidates: int = 24
+    caller_files: int = 8
     caller_depth: int = 5
     partial_caller_depth: int = 3
     contexts: int = 24

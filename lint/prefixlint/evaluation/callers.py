@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -97,12 +98,15 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
             related = {p for cls in lineage(machine, owner).classes for p in project.search(cls.name)}
             paths = [path for path in paths if path in related]
         paths = [path for path in paths if is_test(home) or not is_test(path)]
-        for path in sorted(paths, key=lambda path: (path != home, not path.startswith(home.rpartition("/")[0]))):
-            if not _may_call(project.data(path) or b"", name) or not (module := project.module(path)):
-                continue
+        paths.sort(key=lambda path: (path != home, not path.startswith(home.rpartition("/")[0])))
+        calling = (path for path in paths if _may_call(project.data(path) or b"", name))
+        for module in filter(None, map(project.module, itertools.islice(calling, LIMITS.caller_files))):
             aliases = [] if owner and name != owner.name else re.findall(rf"\b{re.escape(name)} as (\w+)", module.text)
             names += [alias for alias in aliases if alias not in names and len(names) < LIMITS.overrides]
-            for spot in spots_matching(module, re.compile(rf"{re.escape(name)}\s*[(,)]")):
+            for spot in spots_matching(
+                module, _mention(name, any(f"{word}(" in module.text for word in _FORWARDS | _MAPS))
+            ):
+                spend()
                 if isinstance(spot.node, ast.Call) and (callee := _callee_in(spot.node, name)):
                     yield CallSite(spot, callee)
     if owner and target.name == "__init__":
@@ -113,10 +117,18 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
                     yield CallSite(spot, spot.node.func)
 
 
+def _mention(name: str, may_be_forwarded: bool) -> re.Pattern[str]:
+    word = re.escape(name)
+    return re.compile(rf"{word}(?<!\w{word})(?<!def {word})" + (r"\s*[(,)]" if may_be_forwarded else r"\("))
+
+
 def _may_call(data: bytes, name: str) -> bool:
     """Rule out, before parsing, a file that only imports or annotates with the name."""
-    word = name.encode()
-    return word + b"(" in data or word + b" as " in data or any(w.encode() + b"(" in data for w in _FORWARDS | _MAPS)
+    word = re.escape(name)
+    if re.search(rf"{word}(?<!\w{word})(?<!def {word})(?:\(| as )".encode(), data):
+        return True
+    forwarders = (forwarder for forwarder in _FORWARDS | _MAPS if f"{forwarder}(".encode() in data)
+    return any(re.search(rf"{forwarder}\([^()]{{0,200}}\b{word}\b".encode(), data) for forwarder in forwarders)
 
 
 def _callee_in(call: ast.Call, name: str) -> ast.expr | None:
@@ -125,7 +137,7 @@ def _callee_in(call: ast.Call, name: str) -> ast.expr | None:
     if last_name(call) in _FORWARDS or last_name(call) in _MAPS:
         given = (*call.args[:2], *(keyword.value for keyword in call.keywords if keyword.arg == "target"))
         return next(
-            (node for node in given if isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name), None
+            (node for node in given if isinstance(node, (ast.Name, ast.Attribute)) and last_name(node) == name), None
         )
     return None
 

@@ -17,9 +17,11 @@ from prefixlint.evaluation.operators import binary
 from prefixlint.evaluation.writers import may_write
 from prefixlint.flow.build import MUTATORS, flow_of
 from prefixlint.flow.graph import Assigned, Changed, Key, Loop
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, one_object
+from prefixlint.values.effort import within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -42,7 +44,7 @@ from prefixlint.values.truth import alternatives
 
 def changed(before: Value, change: Changed, at: At) -> Value:
     is_plain_augment = change.how == "augment" and not change.path
-    if isinstance(before, Inert | Text | Varying | Function) and not is_plain_augment:
+    if isinstance(before, (Inert, Text, Varying, Function)) and not is_plain_augment:
         return before
     if not isinstance(before, Instance):
         return _apply(before, change, at)
@@ -59,7 +61,7 @@ def changed(before: Value, change: Changed, at: At) -> Value:
 def _apply(before: Value, change: Changed, at: At) -> Value:
     keys, span = change.path, at.span(change.node)
     window = keys[-1].part if keys and isinstance(keys[-1].part, ast.Slice) else None
-    if change.how in ("method", "chain", "passed") and isinstance(before, Unknown | Record):
+    if change.how in ("method", "chain", "passed") and isinstance(before, (Unknown, Record)):
         # Following every call on an unknown object would cost much and show nothing.
         if last_name(change.node) not in MUTATORS and change.how != "passed" and isinstance(before, Unknown):
             return before
@@ -114,7 +116,7 @@ def _augmented(old: Value, change: Changed, at: At) -> Value:
 def _after_call(old: Value, change: Changed, at: At) -> Value:
     call = change.node
     assert isinstance(call, ast.Call)
-    if isinstance(old, Inert | Text | Varying | Function):
+    if isinstance(old, (Inert, Text, Varying, Function)):
         return old
     name = last_name(call)
     if change.how == "passed":
@@ -158,7 +160,7 @@ def _after_helper(old: Value, change: Changed, at: At) -> Value:
         return old
     rebound = [binding for binding in history if isinstance(binding, Assigned)]
     frame = activate(bound, arguments_of(call, at))
-    after = final_value(frame, name) if frame else None
+    after = within(LIMITS.writer_steps, lambda: final_value(frame, name), None) if frame else None
     if after is None or after is CIRCULAR or (rebound and not _is_edit_of(after, old)):
         return old
     return after
@@ -166,7 +168,7 @@ def _after_helper(old: Value, change: Changed, at: At) -> Value:
 
 def _is_edit_of(after: Value, old: Value) -> bool:
     """A helper that rebinds its parameter may have changed a copy, which the caller never sees."""
-    return isinstance(after, Record | Instance) and one_object(after, old)
+    return isinstance(after, (Record, Instance)) and one_object(after, old)
 
 
 def _target(callee: Value) -> Bound | None:

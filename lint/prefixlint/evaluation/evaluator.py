@@ -76,7 +76,7 @@ class Evaluator(Machine):
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Choice):
             return each(callee, lambda arm: CIRCULAR if is_nothing(arm) else self.call(arm, arguments))
-        if isinstance(callee, Function | Namespace) and callee.call:
+        if isinstance(callee, (Function, Namespace)) and callee.call:
             found = callee.call(arguments)
             return (
                 opaque(callee, "", arguments) if found is CIRCULAR and not _is_recursive(callee, arguments) else found
@@ -102,7 +102,7 @@ class Evaluator(Machine):
         if isinstance(receiver, Instance) and not find_method(self, receiver.cls, name):
             if name in _DUMPS_FIELDS or name in _COPIES:
                 return objects.as_fields(self, receiver) if name in _DUMPS_FIELDS else receiver
-        if isinstance(receiver, Instance | Namespace | External):
+        if isinstance(receiver, (Instance, Namespace, External)):
             return self.call(self.attribute(receiver, name, arguments.at, arguments.caller), arguments)
         if receiver is CIRCULAR or receiver is PAST_LIMIT:
             return receiver

@@ -167,7 +167,7 @@ def _subscript(node: ast.Subscript, at: At) -> Value:
         start, stop = (at.value(bound) if bound else None for bound in (index.lower, index.upper))
         if start is None and stop is None:
             return Seq(items_of(value)[::-1]) if index.step and isinstance(value, Seq) else value
-        if not any(isinstance(arm, Seq | Const | Varying) for arm in alternatives(value)[1:]):
+        if not any(isinstance(arm, (Seq, Const, Varying)) for arm in alternatives(value)[1:]):
             return _slice(value, start, stop, node, at)
         return each(value, lambda arm: _slice(arm, start, stop, node, at))
     if isinstance(value, Namespace):
@@ -195,7 +195,7 @@ def _slice(value: Value, start: Value | None, stop: Value | None, node: ast.Subs
         and (stop is None or high is not None)
     ):
         return Const(text[low:high], value.at)
-    if isinstance(value, Text | Derived | Const) or (isinstance(value, Unknown) and value.hint == "str"):
+    if isinstance(value, (Text, Derived, Const)) or (isinstance(value, Unknown) and value.hint == "str"):
         return Derived("slice", (value,))
     return Seq(sliced(items_of(value), start, stop, at.span(node), at.snippet(node)))
 

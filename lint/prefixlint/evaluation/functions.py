@@ -11,9 +11,9 @@ from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.library.sources import declared_result
 from prefixlint.flow.graph import YIELDED, Exit
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Scope
+from prefixlint.source.module import Scope, last_name
 from prefixlint.values.access import field
-from prefixlint.values.combine import each, either
+from prefixlint.values.combine import each, either, items_of
 from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
@@ -24,6 +24,7 @@ from prefixlint.values.kinds import (
     Function,
     Lazy,
     Record,
+    Repeat,
     Seq,
     Spread,
     Unknown,
@@ -67,10 +68,15 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
         return CIRCULAR
     if frame.depth > LIMITS.call_depth:
         return PAST_LIMIT
-    # A callee that runs away leaves something for the rest of the prompt.
-    value = within(max(METER.left * 3 // 4, LIMITS.decider_steps), lambda: result_of(frame), None)
-    if value is None:
-        value = frame.memo["result"] = PAST_LIMIT
+    if "result" in frame.memo:
+        value = frame.memo["result"]
+    elif converted := _what_it_converts(frame):
+        # Items that are unknown stay so in any form, but what is done to the list as a whole is worth a look.
+        value = frame.memo["result"] = within(LIMITS.converter_steps, lambda: result_of(frame), converted)
+    else:
+        # A callee that runs away leaves something for the rest of the prompt.
+        allowance = max(METER.left * 3 // 4, LIMITS.decider_steps)
+        value = frame.memo["result"] = within(allowance, lambda: result_of(frame), PAST_LIMIT)
     if isinstance(value, Unknown) and value.kind in ("call", "name") and not value.edits:
         value = frame.machine.annotated(value, getattr(bound.scope.node, "returns", None), bound.closure.at(1 << 30))
     cap = min((_KEEPS_RESULT.get(name, Pace.REQUEST) for name in bound.scope.decorators), default=Pace.REQUEST)
@@ -78,6 +84,22 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
         return value
     note = f"returned by `{bound.scope.name or 'the lambda'}`" + (", which keeps it" if cap < Pace.REQUEST else "")
     return value.via(Step(arguments.at, note, cap=cap, certainty=bound.certainty))
+
+
+def _what_it_converts(frame: Frame) -> Value | None:
+    """Return the list, if the function walks one whose items are not known and does not make text of it."""
+    scope = frame.scope
+    name = next((name for name in scope.parameters if name != scope.receiver), None)
+    if (
+        name is None
+        or name not in frame.flow.walked
+        or last_name(getattr(scope.node, "returns", None) or scope.node) == "str"
+    ):
+        return None
+    given = frame.arguments[name].get()
+    items = [item for arm in alternatives(given) for item in items_of(arm)]
+    sources = [item.over if isinstance(item, Repeat) else getattr(item, "value", None) for item in items]
+    return given if sources and all(isinstance(source, Unknown) for source in sources) else None
 
 
 def result_of(frame: Frame) -> Value:

@@ -33,7 +33,7 @@ def _work_out(machine: Machine, module: Module, name: str) -> Value | None:
     if assigned is None:
         return first
     writers = [scope for scope in global_writers(module, name) if name not in flow_of(scope).locals]
-    if not writers and not (isinstance(first, Seq | Record) and truth(first) is False):
+    if not writers and not (isinstance(first, (Seq, Record)) and truth(first) is False):
         return first
 
     def run(writer: Scope, value: Value) -> Value:

@@ -55,7 +55,7 @@ def subclass_names(machine: Machine, cls: Class) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []
         names = [cls.name]
         for base in names:
-            for path in machine.project.search(base, r"class\s+\w+[^\n(]*\([^)]*\b{}\b"):
+            for path in machine.project.search(base, r"class \w+[^\n(]*\([^)]*\b{}\b"):
                 if is_test(path) and not is_test(cls.module.path):
                     continue
                 for name, bases in _CLASS_LINE.findall(machine.project.data(path) or b""):
@@ -67,11 +67,20 @@ def subclass_names(machine: Machine, cls: Class) -> list[tuple[str, str]]:
     return machine.once(("subclasses", cls), work_out, [])
 
 
-def subclasses_mentioning(machine: Machine, cls: Class, name: str, pattern: str) -> list[Class]:
-    """Return the subclasses whose files match a pattern; none if there are too many to say anything about."""
+def subclasses_defining(machine: Machine, cls: Class, name: str) -> list[Class]:
+    """Return the subclasses that may give a member a value; none if there are too many to say anything about."""
+    return machine.once(("defining", cls, name), lambda: _subclasses_defining(machine, cls, name), [])
+
+
+def _subclasses_defining(machine: Machine, cls: Class, name: str) -> list[Class]:
     named = subclass_names(machine, cls)
-    files = set(machine.project.search(name, pattern)) if named else set()
-    named = [(path, subclass) for path, subclass in named if path in files]
+    forms = [
+        form.encode() for form in (f"def {name}(", f" {name} = ", f" {name}: ", f"self.{name} = ", f"self.{name}: ")
+    ]
+    texts = {path: machine.project.data(path) or b"" for path, _ in named if machine.project.mentions(path, name)}
+    named = [
+        (path, subclass) for path, subclass in named if path in texts and any(form in texts[path] for form in forms)
+    ]
     if len({path for path, _ in named}) > LIMITS.overrides:
         return []
     found = []

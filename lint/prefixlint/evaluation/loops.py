@@ -65,7 +65,7 @@ def carried(frame: Frame, binding: Carried) -> Value:
     if len(in_place) == len(binding.changes):
         if isinstance(before, Instance):
             return _changed_object(frame, binding, before, in_place)
-        if isinstance(before, Inert | Text | Varying | Function) and all(c.how != "augment" for c in in_place):
+        if isinstance(before, (Inert, Text, Varying, Function)) and all(c.how != "augment" for c in in_place):
             return before
     if not binding.is_after and (_is_number(before) or all(map(_counts, binding.changes))):
         return _counter(frame, binding)
@@ -147,7 +147,7 @@ class _Run:
         return state
 
     def segment(self, item: Value, state: State, is_exact: bool) -> State:
-        if isinstance(item, Repeat | View):
+        if isinstance(item, (Repeat, View)):
             body = iterated(blurred(item).body)
             return self.repeated(item, state, lambda start: self.fold(body, start, False))
         if not isinstance(item, Spread):

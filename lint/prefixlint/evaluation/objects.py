@@ -11,7 +11,7 @@ from prefixlint.evaluation.callers import arguments_at, callers_of
 from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.functions import Bound, activate, call_function, function_value
-from prefixlint.evaluation.hierarchy import find_method, lineage, subclasses_mentioning
+from prefixlint.evaluation.hierarchy import find_method, lineage, subclasses_defining
 from prefixlint.evaluation.origins import rooted, with_origins
 from prefixlint.evaluation.state import after_writers
 from prefixlint.evaluation.writers import CONSTRUCTORS, own_writers, reaches_writer, writers
@@ -150,7 +150,7 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
     def stored(name: str) -> Value:
         value = shared.stored(name)
         arms = alternatives(value)
-        if all(isinstance(arm, Const | Unknown) for arm in arms) and any(isinstance(arm, Unknown) for arm in arms):
+        if all(isinstance(arm, (Const, Unknown)) for arm in arms) and any(isinstance(arm, Unknown) for arm in arms):
             # Nothing is known of it, and as a part of this object it keeps that object's role.
             hint = next((arm.hint for arm in arms if isinstance(arm, Unknown) and arm.hint), "")
             own = field(stand_in, name)
@@ -261,7 +261,7 @@ def object_attribute(machine: Machine, instance: Instance, name: str, span: Span
     found = [_own_attribute(machine, instance, name, span, caller)]
     is_overridable = found[0] is ABSENT or name in instance.cls.attributes or find_method(machine, instance.cls, name)
     if instance.stand_in and is_overridable:
-        for subclass in subclasses_mentioning(machine, instance.cls, name, r"(?:def |self\.| ){}(?:\(| = |: )"):
+        for subclass in subclasses_defining(machine, instance.cls, name):
             if name in subclass.methods or name in subclass.attributes or name in own_writers(subclass):
                 found.append(_own_attribute(machine, open_instance(machine, subclass), name, span, caller))
     value = either(
@@ -287,7 +287,7 @@ def _own_attribute(machine: Machine, instance: Instance, name: str, span: Span, 
 
 
 def _is_abstract(method: Scope) -> bool:
-    assert not isinstance(method.node, ast.Module | ast.Lambda)
+    assert not isinstance(method.node, (ast.Module, ast.Lambda))
     body = [
         node for node in method.node.body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
     ]

@@ -60,7 +60,7 @@ def binary(
 ) -> Value:
     symbol = _SYMBOLS.get(type(op), "op")
     a, b = (value.value if isinstance(value, Const) else None for value in (left, right))
-    if isinstance(a, int | float) and isinstance(b, int | float) and symbol != "op":
+    if isinstance(a, (int, float)) and isinstance(b, (int, float)) and symbol != "op":
         if (b or symbol in "+-*") and abs(a) < _LARGEST_FOLDED > abs(b):
             return Const(_ARITHMETIC[symbol](a, b), at.span(whole))
     if symbol == "+":
@@ -74,8 +74,8 @@ def binary(
         return repeated
     elif symbol == "/" and any(isinstance(arm, PathName) for arm in (*alternatives(left), right)):
         return each(left, lambda arm: joined_path([arm, right], PathName))
-    elif isinstance(op, ast.BitOr | ast.BitAnd | ast.BitXor | ast.Sub) and (is_set(left) or is_set(right)):
-        return set_operation(left, right, isinstance(op, ast.BitOr | ast.BitXor), at.span(whole), at.snippet(whole))
+    elif isinstance(op, (ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)) and (is_set(left) or is_set(right)):
+        return set_operation(left, right, isinstance(op, (ast.BitOr, ast.BitXor)), at.span(whole), at.snippet(whole))
     elif isinstance(op, ast.BitOr):
         if chain := piped(left, right):
             return chain
@@ -111,19 +111,19 @@ def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
     is_whole = len(alternatives(left)) <= 6 >= len(alternatives(right))
     if is_whole and len(found) == 1 and (result := found.pop()) is not None:
         return Const(result)
-    is_presence = isinstance(op, ast.Is | ast.IsNot)
+    is_presence = isinstance(op, (ast.Is, ast.IsNot))
     return Derived("is" if is_presence else type(op).__name__, (left, right))
 
 
 def _decide(op: ast.cmpop, left: Value, right: Value) -> bool | None:
-    if isinstance(op, ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
+    if isinstance(op, (ast.Is, ast.IsNot, ast.Eq, ast.NotEq)):
         equal = _equal(left, right)
-        return None if equal is None else equal == isinstance(op, ast.Is | ast.Eq)
-    if isinstance(op, ast.In | ast.NotIn):
+        return None if equal is None else equal == isinstance(op, (ast.Is, ast.Eq))
+    if isinstance(op, (ast.In, ast.NotIn)):
         inside = _contains(right, left)
         return None if inside is None else inside == isinstance(op, ast.In)
     a, b = constant(left), constant(right)
-    return bool(_ORDERINGS[type(op)](a, b)) if isinstance(a, int | float) and isinstance(b, int | float) else None
+    return bool(_ORDERINGS[type(op)](a, b)) if isinstance(a, (int, float)) and isinstance(b, (int, float)) else None
 
 
 def _equal(left: Value, right: Value) -> bool | None:
@@ -132,7 +132,7 @@ def _equal(left: Value, right: Value) -> bool | None:
     if isinstance(left, External) and isinstance(right, External):
         return left.name == right.name
     for nothing, other in ((left, right), (right, left)):
-        is_built = isinstance(other, Text | Seq | Record | Function) or (
+        is_built = isinstance(other, (Text, Seq, Record, Function)) or (
             isinstance(other, Instance) and not other.stand_in
         )
         if is_nothing(nothing) and is_built:

@@ -33,7 +33,7 @@ def open_parameter(frame: Frame, name: str) -> Value:
     unknown = Unknown(kind, frame.module.span(node), name, owner=scope.span)  # type: ignore[arg-type]
     closure, default = frame.closure or frame, scope.defaults.get(name)
     typed = annotated(unknown, node.annotation, closure.at(1 << 30))
-    is_number = isinstance(default, ast.Constant) and isinstance(default.value, int | float)
+    is_number = isinstance(default, ast.Constant) and isinstance(default.value, (int, float))
     if frame.mode == "pooled" and not is_number:
         typed = with_origins(machine, typed, ("passed", scope, name), lambda: _passed(frame, name))
     if default is None or isinstance(default, ast.Constant):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
 from prefixlint.values.combine import either, items_of, one_object, same, widen
+from prefixlint.values.effort import within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -34,7 +36,7 @@ def after_writers(
     start = _open_ended(first, slot, bool(writers))
     grown, others = start, []
     for writer in writers[: LIMITS.writers]:
-        after = run(writer, start)
+        after = within(LIMITS.writer_steps, partial(run, writer, start), CIRCULAR)
         if after is CIRCULAR or same(after, start):
             continue
         form = "accumulated" if _accumulates(start, after) else "assigned"
@@ -84,7 +86,7 @@ def _accumulates(start: Value, after: Value) -> bool:
     """Say whether a writer builds on the old value or switches between constants, as opposed to recomputing it."""
     arms = [arm for arm in alternatives(after) if not any(same(arm, old) for old in alternatives(start))]
     for arm in arms:
-        if isinstance(arm, Seq | Record) and isinstance(start, Seq | Record):
+        if isinstance(arm, (Seq, Record)) and isinstance(start, (Seq, Record)):
             return one_object(arm, start) or (isinstance(arm, Seq) and any(isinstance(i, Spread) for i in arm.items))
         inputs = arm.inputs if isinstance(arm, Derived) else arm.parts if isinstance(arm, Text) else ()
         if any(same(value, start) for value in inputs):

@@ -156,7 +156,7 @@ class _Builder:
                 self.rebind(Assigned(node.target.id, self.tick(), node.value, node.target))
 
     def expression(self, value: ast.expr, statement: ast.stmt) -> None:
-        if isinstance(value, ast.Yield | ast.YieldFrom) and value.value:
+        if isinstance(value, (ast.Yield, ast.YieldFrom)) and value.value:
             # A generator is read as a function that builds a list.
             self.flow.is_generator = True
             method = ast.Attribute(ast.Name(YIELDED), "append" if isinstance(value, ast.Yield) else "extend")
@@ -196,7 +196,7 @@ class _Builder:
             self.change(place, lambda name, path: Changed(name, now, path, "passed", call, argument))
 
     def holds_data(self, name: str) -> bool:
-        return name in self.flow.locals and not isinstance(self.flow.bindings[name][0], Imported | Defined)
+        return name in self.flow.locals and not isinstance(self.flow.bindings[name][0], (Imported, Defined))
 
     def change(self, place: Place | None, make: Callable[[str, tuple[Key, ...]], Changed]) -> None:
         """Record a change to a place, and to each variable that the place is known to be a part of."""
@@ -226,7 +226,7 @@ class _Builder:
         unpack: tuple[int | slice, ...] = (),
         annotation: ast.expr | None = None,
     ) -> None:
-        if isinstance(target, ast.Tuple | ast.List):
+        if isinstance(target, (ast.Tuple, ast.List)):
             star = next((i for i, inner in enumerate(target.elts) if isinstance(inner, ast.Starred)), len(target.elts))
             for index, inner in enumerate(target.elts):
                 from_end = index - len(target.elts)
@@ -320,6 +320,7 @@ class _Builder:
         self.loops.append((loop, len(self.guards)))
         if not isinstance(node, ast.While):
             self.assign(node.target, loop, self.tick())
+            self.flow.walked.update(place.name for place in [walked_place(node.iter, 0)] if place and not place.path)
         if self.block(node.body):
             loop.exits.append(Exit("end", (), self.tick()))
         self.loops.pop()

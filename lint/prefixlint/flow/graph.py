@@ -134,6 +134,8 @@ class Flow:
         self.exits: list[Exit] = []
         self.locals: set[str] = set()
         self.star_imports: list[Imported] = []
+        self.walked: set[str] = set()
+        """The variables that a `for` runs over."""
         self.is_generator = False
 
     def binding(self, name: str, time: int) -> Binding | None:

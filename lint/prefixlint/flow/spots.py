@@ -49,7 +49,7 @@ def spots_in(scope: Scope, statement: Statement) -> Iterator[Spot]:
         # A long chain of operators would make every path as long as itself.
         path = ancestors if isinstance(node, ast.BinOp) and len(ancestors) > _DEEPEST_PATH else (*ancestors, node)
         for child in reversed(list(ast.iter_child_nodes(node))):
-            is_attribute = isinstance(node, ast.ClassDef) and isinstance(child, ast.Assign | ast.AnnAssign)
+            is_attribute = isinstance(node, ast.ClassDef) and isinstance(child, (ast.Assign, ast.AnnAssign))
             if is_attribute or not isinstance(child, _SKIPPED):
                 pending.append((path, child))
 

@@ -54,7 +54,7 @@ def role_of(message: Value) -> str:
     elif match := _ROLE_IN_CLASS.search(type_name(message)):
         given = Const(match[1])
     else:
-        given = field(message, "role") if isinstance(message, Record | Instance) else ABSENT
+        given = field(message, "role") if isinstance(message, (Record, Instance)) else ABSENT
     names = {
         arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)
     }
@@ -65,7 +65,7 @@ def role_of(message: Value) -> str:
 def content_of(message: Value) -> Value:
     if isinstance(message, Seq):
         return message.items[-1] if message.items else EMPTY_TEXT
-    if not isinstance(message, Record | Instance):
+    if not isinstance(message, (Record, Instance)):
         return message
     found = (part(message, Const(key)) for key in _CONTENT_KEYS)
     return next(
@@ -80,7 +80,7 @@ def is_text(value: Value) -> bool:
 
 
 def place_of(value: Value, fallback: Span) -> Span:
-    if isinstance(value, Text | Choice | Derived):
+    if isinstance(value, (Text, Choice, Derived)):
         inner = value.parts if isinstance(value, Text) else value.arms if isinstance(value, Choice) else value.inputs
         return value.trail[0].span if value.trail else place_of(inner[0], fallback) if inner else fallback
     at: Span = getattr(value, "at", NOWHERE)
@@ -115,7 +115,7 @@ class Flattener:
             for item in items_of(value):
                 yield from self._item(item, around)
         elif not (isinstance(value, Const) and (not value.value or value is ABSENT)) and value is not CIRCULAR:
-            yield value, around, not (is_text(value) or isinstance(value, Record | Instance))
+            yield value, around, not (is_text(value) or isinstance(value, (Record, Instance)))
 
     def _item(self, item: Value, around: Around) -> Iterator[tuple[Value, Around, bool]]:
         if isinstance(item, Spread):
@@ -184,7 +184,7 @@ class Flattener:
                 )
             return
         for item, inner, is_many in self.items(content, around):
-            holder = item if isinstance(item, Record | Instance) else None
+            holder = item if isinstance(item, (Record, Instance)) else None
             self._add(Block(tier, role, item, place_of(item, span), inner, holder, message, is_many))
 
     def _add(self, block: Block) -> None:
@@ -212,4 +212,4 @@ class Flattener:
 
 
 def _has_parts(value: Value) -> bool:
-    return any(isinstance(arm, Seq | Record | Instance) for arm in alternatives(value))
+    return any(isinstance(arm, (Seq, Record, Instance)) for arm in alternatives(value))

@@ -35,11 +35,11 @@ _LARGEST_SET = 400
 
 def inner_values(value: Value) -> Iterator[Value]:
     """Yield what is printed when the value is, in order."""
-    if isinstance(value, Text | Choice | Seq | Derived):
+    if isinstance(value, (Text, Choice, Seq, Derived)):
         yield from getattr(value, _CHILDREN[type(value)])
     elif isinstance(value, Spread):
         yield value.value
-    elif isinstance(value, Repeat | View):
+    elif isinstance(value, (Repeat, View)):
         yield value.body
     elif isinstance(value, Record):
         for key, lazy in value.fields.items():
@@ -87,7 +87,7 @@ class Contents:
         if isinstance(value, Const):
             size = 0 if value is ABSENT or value.value is None else len(str(value.value).encode(errors="replace"))
             return Extent(size, size)
-        if isinstance(value, Varying | Position):
+        if isinstance(value, (Varying, Position)):
             return Extent(is_whole=getattr(value, "kind", "") == "json")
         if isinstance(value, Unknown):
             return Extent(0, 0, False, value.hint not in ("int", "float", "bool"))
@@ -109,10 +109,10 @@ class Contents:
             "slice",
         ):
             return Extent(0, 0, False, total.may_be_long and value.operation != "len")
-        if isinstance(value, Repeat | View | Instance) or (isinstance(value, Derived) and value.operation == "slice"):
+        if isinstance(value, (Repeat, View, Instance)) or (isinstance(value, Derived) and value.operation == "slice"):
             is_cut = not isinstance(value, View) or value.cut is not None
             return total._replace(least=0, is_whole=False) if is_cut else total
-        return total if isinstance(value, Text | Seq | Spread | Derived) else Extent(0, 0, False, True)
+        return total if isinstance(value, (Text, Seq, Spread, Derived)) else Extent(0, 0, False, True)
 
     def ingredients(self, value: Value) -> frozenset[Hashable]:
         """Return the value's texts, as strings, and the identities of the unknown and varying values behind it."""
@@ -131,9 +131,12 @@ class Contents:
             yield frozenset([value.value.strip()] if isinstance(value.value, str) and value.value.strip() else ())
         elif isinstance(value, Unknown):
             yield frozenset([value.identity])
-            behind = (*(value.arguments.glanced() if value.arguments else ()), *filter(None, [value.receiver]))
+            behind = (
+                *(value.arguments.glanced(LIMITS.test_steps) if value.arguments else ()),
+                *filter(None, [value.receiver]),
+            )
             yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))
-        elif isinstance(value, Varying | Position):
+        elif isinstance(value, (Varying, Position)):
             yield frozenset([(value.at,)])
         elif isinstance(value, Record):
             labels = _LABELS if value.fields.keys() & {"text", "content"} else ()

@@ -121,7 +121,7 @@ class Context:
                 and call.args
             ):
                 seconds = constant(frame.at(statement.time).value(call.args[0]))
-                if isinstance(seconds, int | float):
+                if isinstance(seconds, (int, float)):
                     return seconds, frame.module.span(call)
         return None
 
@@ -149,7 +149,7 @@ def _retries(loop: Loop, spot: Spot) -> bool:
         return True
     # The request is tried, and the loop is left as soon as it succeeds.
     is_tried = any(isinstance(node, ast.Try) and node.body is spot.statement.block for node in loop.node.body)
-    return is_tried and isinstance(spot.statement.block[-1], ast.Break | ast.Return)
+    return is_tried and isinstance(spot.statement.block[-1], (ast.Break, ast.Return))
 
 
 def _fans_out(level: Level, is_async: bool) -> bool:
@@ -168,7 +168,7 @@ def _fans_out(level: Level, is_async: bool) -> bool:
     if any(isinstance(node, ast.Await) or getattr(node, "attr", "") == "result" for node in inner):
         return False
     if (
-        any(isinstance(loop.node, ast.While | ast.AsyncFor) for loop in spot.statement.loops[-1:])
+        any(isinstance(loop.node, (ast.While, ast.AsyncFor)) for loop in spot.statement.loops[-1:])
         and inner is spot.ancestors
     ):
         return False  # such a loop serves requests as they come

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -54,6 +54,7 @@ class Layout:
     """A cap on work was reached while it was laid out or judged."""
     prefix: object = None  # kept here by `Prefix.of`
     _settings: dict[str, Value] = field(default_factory=dict)
+    _deciders: dict[Tier, list[tuple[Block, Leaf]]] = field(default_factory=dict)
     _walks: dict[Block, Walk] = field(default_factory=dict)
 
     def setting(self, path: str) -> Value:
@@ -132,17 +133,20 @@ class Layout:
         is_done = within(LIMITS.list_steps, lambda: walk.over(value), None)
         return walk.leaves if is_done else [*walk.leaves, Leaf(TOO_COSTLY, ())]
 
-    def deciders(self, tier: Tier) -> Iterator[tuple[Block, Leaf]]:
-        """Yield what decides which whole blocks are sent, each with the first block that it decides."""
-        forks: dict[Value, tuple[Block, Choice, list[frozenset[Hashable]]]] = {}
-        for block in self.tier(tier):
-            for choice, arm in block.around.branches:
-                arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
-                arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
-        for block, choice, arms in forks.values():
-            walk = Walk(self.contents)
-            walk.note_fork(choice, arms)
-            yield from ((block, leaf) for leaf in walk.leaves)
+    def deciders(self, tier: Tier) -> list[tuple[Block, Leaf]]:
+        """Return what decides which whole blocks are sent, each with the first block that it decides."""
+        if tier not in self._deciders:
+            forks: dict[Value, tuple[Block, Choice, list[frozenset[Hashable]]]] = {}
+            for block in self.tier(tier):
+                for choice, arm in block.around.branches:
+                    arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
+                    arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
+            walk, found = Walk(self.contents), []
+            for block, choice, arms in forks.values():
+                walk.note_fork(choice, arms)
+                found += [(block, leaf) for leaf in walk.leaves[len(found) :]]
+            self._deciders[tier] = found
+        return self._deciders[tier]
 
     @cached_property
     def history_origins(self) -> dict[Hashable, Value]:

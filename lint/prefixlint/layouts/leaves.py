@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.effort import spend, within
+from prefixlint.values.effort import Purse, spend
 from prefixlint.values.kinds import (
     Choice,
     Const,
@@ -62,6 +62,8 @@ class Walk:
         self.offset = 0
         self._left = 10 * LIMITS.parts
         self._seen: set[Hashable] = set()
+        self._for_origins = Purse(LIMITS.all_origin_steps, LIMITS.origin_steps)
+        self._for_deciders = Purse(LIMITS.all_decider_steps, LIMITS.decider_steps)
 
     def over(self, value: Value) -> Walk:
         self._visit(value, _Path())
@@ -74,7 +76,7 @@ class Walk:
         if isinstance(value, Const):
             self.offset += len(value.value) if isinstance(value.value, str) and not path.fork else 0
             return
-        cap = min([path.cap, *(step.cap for step in value.trail)])
+        cap = min(path.cap, *[step.cap for step in value.trail]) if value.trail else path.cap
         key = value.original, cap, path.fork and path.fork.original, path.operations, path.cut and path.cut.span
         self._left -= 1
         spend()
@@ -83,14 +85,14 @@ class Walk:
                 self._note(Unknown("limit", Span("", 1, 1, 1, 1), "a text of too many parts"), path)
             return
         self._seen.add(key)
-        if isinstance(value, Unknown | Varying | Position):
+        if isinstance(value, (Unknown, Varying, Position)):
             self._note(value, path)
             is_long = isinstance(value, Unknown) and not path.fork and value.kind in ("fixed", "name", "field")
             self.offset += _UNKNOWN_WEIGHT if is_long else 0
-            if isinstance(value, Unknown):
+            if isinstance(value, Unknown) and value.origins:
                 self._follow(value, path._replace(cap=cap))
             return
-        inside = self._entered(value, path._replace(cap=cap))
+        inside = self._entered(value, path if cap is path.cap else path._replace(cap=cap))
         for inner in inner_values(value):
             if isinstance(value, Record) and "sorted-json" in path.operations and inner in value.extra:
                 self._visit(inner, inside._replace(operations=inside.operations | {"sorted-keys"}))
@@ -105,13 +107,13 @@ class Walk:
         inside, start = path._replace(trail=value.trail + path.trail, hops=path.hops + 1), len(self.leaves)
         if value.is_sorted:
             inside = inside._replace(operations=inside.operations | {"sorted"})
-        within(LIMITS.origin_steps, lambda: self._visit(origins(value.path), inside), None)
+        self._for_origins.spend_on(lambda: self._visit(origins(value.path), inside))
         if only_order:
             self.leaves[start:] = [leaf for leaf in self.leaves[start:] if getattr(leaf.value, "kind", "") == "order"]
 
     def _entered(self, value: Value, path: _Path) -> _Path:
         """Note what a compound value adds by itself, and return the path of its parts."""
-        if isinstance(value, Seq | View):
+        if isinstance(value, (Seq, View)):
             self.note_order(value, path)
             return path._replace(cut=value.cut) if isinstance(value, View) and value.cut else path
         if isinstance(value, Repeat):
@@ -121,7 +123,7 @@ class Walk:
         if isinstance(value, Derived):
             return inside._replace(operations=path.operations | {value.operation})
         if isinstance(value, Choice) and self.follows_tests:
-            self.note_fork(value, [self.contents.ingredients(arm) for arm in value.arms], path)
+            self.note_fork(value, [] if path.fork else list(map(self.contents.ingredients, value.arms)), path)
         return inside
 
     def note_order(self, value: Seq | View, path: _Path = _Path()) -> None:  # noqa: B008
@@ -147,7 +149,7 @@ class Walk:
         test = choice.test
         if (not path.fork and all(arm == arms[0] for arm in arms)) or (test and test.is_handler):
             return
-        fork, start = path.fork or choice, len(self.leaves)
+        fork = path.fork or choice
         if isinstance(choice.selector, Varying) and choice.selector.kind == "state":
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
             self._note(
@@ -157,39 +159,50 @@ class Walk:
         if choice.is_carried:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
             self._note(choice, path._replace(fork=None if is_printed else fork))
-        decider = test.value.cheaply(LIMITS.decider_steps) if test else choice.selector
+        start = len(self.leaves)
+        self._for_deciders.spend_on(lambda: self._note_decider(choice, path))
+        if not path.fork and len(self.leaves) > start:
+            own = _Identities(item for arm in arms for item in arm if isinstance(item, tuple))
+            self.leaves[start:] = [leaf for leaf in self.leaves[start:] if not own.holds(leaf.value)]
+
+    def _note_decider(self, choice: Choice, path: _Path) -> None:
+        test = choice.test
+        decider = test.value.get() if test else choice.selector
         if decider is None or (isinstance(decider, Derived) and decider.operation == "present" and not path.fork):
             return
         step = Step(test.span if test else choice.at, "chooses here", "flow" if path.fork else "text")
         steps = (step,) if step.span.path else ()
-        self._visit(decider, _Path((*steps, *choice.trail, *path.trail), fork, cap=path.cap))
-        if not path.fork:
-            own = {item for arm in arms for item in arm if isinstance(item, tuple)}
-            self.leaves[start:] = [leaf for leaf in self.leaves[start:] if not _is_among(leaf.value, own)]
+        self._visit(decider, _Path((*steps, *choice.trail, *path.trail), path.fork or choice, cap=path.cap))
 
 
-def _is_among(value: Value, identities: Iterable[tuple[Hashable, ...]]) -> bool:
-    """Say whether a value is one of these, a part of one, holds one, or is a part of the same item."""
-    if isinstance(value, Choice | Repeat):
+class _Identities:
+    def __init__(self, identities: Iterable[tuple[Hashable, ...]]) -> None:
+        self._by_root: dict[Hashable, list[tuple[Hashable, ...]]] = {}
+        for identity in identities:
+            self._by_root.setdefault(identity[0], []).append(identity)
+
+    def holds(self, value: Value) -> bool:
+        """Say whether a value is one of these, a part of one, holds one, or is a part of the same item."""
+        if isinstance(value, (Choice, Repeat)):
+            return False
+        mine = value.identity if isinstance(value, Unknown) else (getattr(value, "at", None),)
+        for other in self._by_root.get(mine[0], ()):
+            shared = next((i for i, pair in enumerate(zip(mine, other, strict=False)) if pair[0] != pair[1]), None)
+            if shared is None or EACH in mine[:shared]:
+                return True
         return False
-    mine = value.identity if isinstance(value, Unknown) else (getattr(value, "at", None),)
-    for other in identities:
-        shared = next((i for i, pair in enumerate(zip(mine, other, strict=False)) if pair[0] != pair[1]), None)
-        if shared is None or EACH in mine[:shared]:
-            return True
-    return False
 
 
 def _is_worth_ordering(items: Items) -> bool:
     """A set of one item has one order, and so has a set of integers."""
-    if len(items) < 2 and not any(isinstance(item, Repeat | View) or not hasattr(item, "at") for item in items):
+    if len(items) < 2 and not any(isinstance(item, (Repeat, View)) or not hasattr(item, "at") for item in items):
         return False
     return not all(map(_is_integer, members(items)))
 
 
 def _is_integer(value: Value) -> bool:
     if isinstance(value, Const):
-        return isinstance(value.value, int | float)
+        return isinstance(value.value, (int, float))
     if isinstance(value, Derived):
         return value.operation in ("int", "len", "//", "-", "*")
     return isinstance(value, Position) or (isinstance(value, Unknown) and value.hint in ("int", "float"))

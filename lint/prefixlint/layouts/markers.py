@@ -38,7 +38,7 @@ def markers_on(holder: Value, level: Literal["block", "message", "request"], aro
         )
     found: list[Marker] = []
     for key in keys:
-        assert isinstance(holder, Record | Instance)
+        assert isinstance(holder, (Record, Instance))
         span = holder.key_spans.get(key, holder.at) if isinstance(holder, Record) else holder.at
         found += _markers(level, key, field(holder, key), span, around, holder)
     return found

@@ -90,11 +90,11 @@ def _entries(node: ast.AST) -> dict[object, ast.expr]:
 
 def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     node, entries = spot.node, _entries(spot.node)
-    if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
+    if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
         yield from _stores(spot, node)
     elif isinstance(node, ast.Return) and node.value and MAKES_SYSTEM_TEXT.search(spot.scope.name):
         yield lambda at: _draft(_SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
-    if not isinstance(node, ast.Dict | ast.Call | ast.Tuple):
+    if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
     is_mapping = isinstance(node, ast.Dict) or last_name(node) == "dict"
     if _is_system_message(node, entries):
@@ -205,7 +205,7 @@ def _once_built(spot: Spot, node: ast.expr, at: At) -> Value:
 def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
     """Lay out the list that a system message is in, since its position decides what it is."""
     whole, path = node, list(spot.ancestors)
-    while path and isinstance(outer := path[-1], ast.List | ast.BinOp | ast.Starred | ast.IfExp):
+    while path and isinstance(outer := path[-1], (ast.List, ast.BinOp, ast.Starred, ast.IfExp)):
         whole = outer
         path.pop()
     if isinstance(node, ast.Tuple) and (
@@ -213,7 +213,7 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
     ):
         return None
     target, statement = _stored_in(spot), spot.statement.node
-    is_added = isinstance(statement, ast.Expr | ast.AugAssign) and len(path) <= 2
+    is_added = isinstance(statement, (ast.Expr, ast.AugAssign)) and len(path) <= 2
     if isinstance(target, ast.Subscript) and not isinstance(getattr(target.slice, "value", None), str):
         is_first = isinstance(target.slice, ast.Constant) and target.slice.value == 0
         rest = Unknown("field", at.span(target), at.snippet(target.value))
@@ -288,5 +288,5 @@ def _marked(spot: Spot, holder: ast.expr | None, at: At) -> Draft | None:
     ]
     lists += [result_of(frame)] if frame.scope.parent else []
     alone = Seq((Record({"content": Lazy(Seq((at.value(holder),)))}, at.span(holder)),)) if holder else Seq(())
-    arms = (alone, *(value for value in lists if any(isinstance(arm, Seq | Unknown) for arm in alternatives(value))))
+    arms = (alone, *(value for value in lists if any(isinstance(arm, (Seq, Unknown)) for arm in alternatives(value))))
     return _draft(MARKED, "messages", Choice(arms), at, spot.statement.node)

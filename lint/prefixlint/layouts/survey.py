@@ -63,7 +63,7 @@ class Survey:
     def _sites(self, module: Module) -> Iterator[list[Site]]:
         offsets, shapes, words, has_templates = self.triggers.sight(module.text, module.text.__contains__)
         for spot in spots_on(module, lines_at(module.text, offsets)):
-            if isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef) and MAKES_SYSTEM_TEXT.search(
+            if isinstance(spot.node, (ast.FunctionDef, ast.AsyncFunctionDef)) and MAKES_SYSTEM_TEXT.search(
                 spot.node.name
             ):
                 yield from ([site] for inner in _returns(spot) for site in shape_sites(inner, False))
@@ -157,7 +157,7 @@ class Survey:
 
 
 def _returns(spot: Spot) -> Iterator[Spot]:
-    assert isinstance(spot.node, ast.FunctionDef | ast.AsyncFunctionDef)
+    assert isinstance(spot.node, (ast.FunctionDef, ast.AsyncFunctionDef))
     scope = spot.scope.module.scope_at(spot.node.lineno)
     return (
         Spot(scope, statement, (), statement.node)

@@ -64,7 +64,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
 
 def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
     """Yield each whole sum or comparison in a statement, with the name that it is given."""
-    if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Gt | ast.GtE | ast.Lt | ast.LtE):
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)):
         yield node, name
     elif isinstance(node, ast.BinOp):
         yield from [(node, name)] if isinstance(node.op, ast.Add) else ()
@@ -78,7 +78,7 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
         elif target or isinstance(node, ast.keyword):
             name = last_name(target) if target else getattr(node, "arg", None) or ""
         for child in ast.iter_child_nodes(node):
-            yield from () if isinstance(child, ast.stmt | ast.excepthandler) else _sums_in(child, name)
+            yield from () if isinstance(child, (ast.stmt, ast.excepthandler)) else _sums_in(child, name)
 
 
 def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict[Span, Layout]) -> Iterator[Tally]:
@@ -125,8 +125,8 @@ def _records(module: Module) -> Iterator[Tally]:
         key = node.args[-1:] + node.args[1:2] + node.args[:1] if isinstance(node, ast.Call) else []
         key += [node.slice] if isinstance(node, ast.Subscript) else []
         names = [getattr(node, "attr", ""), *(str(getattr(inner, "value", "")) for inner in key)]
-        is_kept = isinstance(spot.statement.node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Return)
-        is_printed = any(isinstance(outer, ast.JoinedStr | ast.Compare) for outer in spot.ancestors)
+        is_kept = isinstance(spot.statement.node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return))
+        is_printed = any(isinstance(outer, (ast.JoinedStr, ast.Compare)) for outer in spot.ancestors)
         has_the_rest = all(re.search(rf"(?<!\w)(?:{'|'.join(_COUNTS[count])})", text) for count in ("input", "output"))
         is_mixed = re.search(r"prompt_tokens_details|input_tokens_details|\.prompt_tokens\b", text)
         if set(names) & set(_COUNTS["read"]) and is_kept and has_the_rest and not is_printed and not is_mixed:

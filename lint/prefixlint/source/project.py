@@ -82,7 +82,8 @@ class Project:
         return self._files.search(query)
 
     def mentions(self, path: str, name: str) -> bool:
-        return path in self.search(name)
+        self.reads.add(path)
+        return key_of(name) in self._files.words(path)
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""

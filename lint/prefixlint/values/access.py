@@ -34,7 +34,7 @@ Change = Callable[[Value], Value]
 
 def key_name(key: Value) -> Hashable:
     found = constant(key)
-    return found if isinstance(found, str | int) else EACH
+    return found if isinstance(found, (str, int)) else EACH
 
 
 def field(value: Value, name: str) -> Value:
@@ -109,10 +109,10 @@ def _item(items: Items, key: Value, depth: int = 0) -> Value:
 def _segment_item(segment: Value, key: Value, depth: int) -> Value:
     if isinstance(segment, Spread):
         return part(segment.value, key)
-    assert isinstance(segment, Repeat | View)
+    assert isinstance(segment, (Repeat, View))
     body = items_of(segment.body)
     if isinstance(segment, Repeat) and isinstance(segment.over, Unknown):
-        if any(isinstance(item, Record | Unknown | Instance) for arm in members(body) for item in alternatives(arm)):
+        if any(isinstance(item, (Record, Unknown, Instance)) for arm in members(body) for item in alternatives(arm)):
             return _unknown_part(segment.over.changed(edits=segment.edits), key)
     return _item(body, key, depth + 1)
 

@@ -46,7 +46,7 @@ def same(first: Value, second: Value) -> bool:
 
 def one_object(first: Value, second: Value) -> bool:
     """Say whether two values are states of the same object."""
-    if isinstance(first, Record | Instance) and isinstance(second, Record | Instance):
+    if isinstance(first, (Record, Instance)) and isinstance(second, (Record, Instance)):
         return first.token is second.token
     if isinstance(first, Unknown) and isinstance(second, Unknown):
         return first.identity == second.identity
@@ -90,7 +90,7 @@ def items_of(value: Value) -> tuple[Value, ...]:
         return tuple([Spread(operand.via(*value.trail)) for operand in value.inputs])
     if not isinstance(value, Seq):
         return () if isinstance(value, Const) and not value.value else (Spread(value),)
-    if value.unordered and (len(value.items) > 1 or any(isinstance(i, Spread | Repeat | View) for i in value.items)):
+    if value.unordered and (len(value.items) > 1 or any(isinstance(i, (Spread, Repeat, View)) for i in value.items)):
         return (View(Seq(value.items), order=value.unordered),)
     return (View(Seq(value.items), cut=value.bound),) if value.bound else value.items
 
@@ -142,7 +142,7 @@ def merge(test: Test | None, first: Value, second: Value) -> Value:
     if isinstance(first, Seq) or isinstance(second, Seq):
         if shared := _merge_lists(test, first, second):
             return shared
-    elif isinstance(first, Text | Const) and isinstance(second, Text | Const | Choice | Unknown | Derived):
+    elif isinstance(first, (Text, Const)) and isinstance(second, (Text, Const, Choice, Unknown, Derived)):
         if shared := _merge_texts(test, first, second):
             return shared
     elif isinstance(second, Text) and (shared := _merge_texts(test, first, second)):
@@ -177,7 +177,7 @@ def _merge_lists(test: Test | None, first: Value, second: Value) -> Value | None
         if bool(first.unordered) != bool(second.unordered):
             return None
         if first.is_tuple and second.is_tuple and len(left) == len(right):
-            if not any(isinstance(item, Spread | Repeat | View) for item in (*left, *right)):
+            if not any(isinstance(item, (Spread, Repeat, View)) for item in (*left, *right)):
                 return model.changed(items=tuple([merge(test, *pair) for pair in zip(left, right, strict=True)]))
     start = _shared(left, right, one_object)
     end = _shared(left[start:][::-1], right[start:][::-1], one_object)
@@ -214,7 +214,7 @@ def widen(shape: Repeat | View, before: Value, after: Value) -> Value:
             items += [shape.changed(body=Seq(added))] if added else []
             items += [widen(shape, old[index], new[index]) for index in range(-end, 0)]
             return after.changed(items=tuple(items))
-    elif isinstance(after, Text) or (isinstance(after, Const | Choice) and parts_of(before) == ()):
+    elif isinstance(after, Text) or (isinstance(after, (Const, Choice)) and parts_of(before) == ()):
         old, new = _opened(before, after), _opened(after, before)
         if _shared(old, new, same) == len(old):
             return Text((*new[: len(old)], shape.changed(body=concat(new[len(old) :]))))

@@ -42,3 +42,18 @@ def within(allowance: int, work: Callable[[], T], otherwise: U) -> T | U:
         return otherwise
     finally:
         METER.left += kept
+
+
+class Purse:
+    """An allowance that many small pieces of work share."""
+
+    def __init__(self, total: int, each: int) -> None:
+        self.left = total
+        self.each = each
+
+    def spend_on(self, work: Callable[[], T]) -> T | None:
+        before = METER.left
+        try:
+            return within(min(self.each, self.left), work, None) if self.left > 0 else None
+        finally:
+            self.left -= before - METER.left

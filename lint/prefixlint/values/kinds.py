@@ -356,10 +356,10 @@ class Arguments(NamedTuple):
         found = self.keywords[keyword].get() if keyword in self.keywords else None
         return None if found is ABSENT else found
 
-    def glanced(self) -> list[Value]:
+    def glanced(self, allowance: int = LIMITS.decider_steps) -> list[Value]:
         """Return the values, as far as they are cheap to follow."""
         given = (*self.positional, *self.keywords.values())
-        return [*(lazy.cheaply(LIMITS.decider_steps) for lazy in given), *self.rest]
+        return [*(lazy.cheaply(allowance) for lazy in given), *self.rest]
 
     def values(self) -> list[Value]:
         return [*(lazy.get() for lazy in (*self.positional, *self.keywords.values())), *self.rest]

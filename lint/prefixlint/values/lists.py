@@ -92,7 +92,7 @@ def map_items(items: Items, change: Callable[[Value], Iterable[Value]], loop: Sp
             left -= 1
             if left < 0:
                 return (*found, Spread(Unknown("name", loop or NOWHERE, "more items than are followed", (index,))))
-            if isinstance(item, Repeat | View):
+            if isinstance(item, (Repeat, View)):
                 found.append(item.changed(body=listed(blurred(item).body)))
             elif not isinstance(item, Spread):
                 found.extend(change(item))
@@ -114,11 +114,11 @@ def members(items: Items) -> Iterator[Value]:
         if not pending:
             return
         item = pending.pop()
-        if isinstance(item, Repeat | View):
+        if isinstance(item, (Repeat, View)):
             pending.extend(reversed(iterated(item.body)))
         elif not isinstance(item, Spread):
             yield item
-        elif isinstance(item.value, Choice | Seq):
+        elif isinstance(item.value, (Choice, Seq)):
             pending.extend(inner for arm in alternatives(item.value, True)[::-1] for inner in reversed(iterated(arm)))
         else:
             yield element_of(item.value)
@@ -159,13 +159,13 @@ def in_stable_order(items: Items) -> Items:
     def listed(value: Value) -> Value:
         if isinstance(value, Unknown) and value.origins:
             return value.changed(is_sorted=True)
-        return Seq(in_stable_order(iterated(value))) if isinstance(value, Seq | Record) else value
+        return Seq(in_stable_order(iterated(value))) if isinstance(value, (Seq, Record)) else value
 
     found: list[Value] = []
     for item in items:
         if isinstance(item, View) and item.order:
             found.extend(in_stable_order(iterated(item.body)))
-        elif isinstance(item, Repeat | View):
+        elif isinstance(item, (Repeat, View)):
             over = {"over": listed(item.over)} if isinstance(getattr(item, "over", None), Unknown) else {}  # type: ignore[union-attr]
             found.append(item.changed(body=listed(item.body), **over))
         else:
@@ -178,7 +178,7 @@ def joined(separator: Value, items: Items, show: Callable[[Value], Value]) -> Va
     left = LIMITS.parts
 
     def text_of(value: Value) -> Value:
-        return visit(iterated(value)) if isinstance(value, Seq | Record | Const) else Derived("join", (value,))
+        return visit(iterated(value)) if isinstance(value, (Seq, Record, Const)) else Derived("join", (value,))
 
     def visit(items: Items) -> Value:
         nonlocal left
@@ -189,7 +189,7 @@ def joined(separator: Value, items: Items, show: Callable[[Value], Value]) -> Va
                 return concat([*parts, Unknown("limit", NOWHERE, "a list of too many parts")])
             if parts:
                 parts.append(separator)
-            if isinstance(item, Repeat | View):
+            if isinstance(item, (Repeat, View)):
                 parts.append(item.changed(body=text_of(item.body)))
             else:
                 parts.append(each(item.value, text_of) if isinstance(item, Spread) else show(item))

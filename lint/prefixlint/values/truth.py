@@ -87,7 +87,7 @@ def constant(value: Value | None) -> Any:
     while pending:
         part = pending.pop()
         size += len(part.value) if isinstance(part, Const) and isinstance(part.value, str) else 1
-        if size > LIMITS.text_bytes or not isinstance(part, Text | Const):
+        if size > LIMITS.text_bytes or not isinstance(part, (Text, Const)):
             return None
         if isinstance(part, Text):
             pending.extend(reversed(part.parts))

@@ -43,4 +43,4 @@ def plain_attribute(machine: Machine, value: Value, name: str, span: Span) -> Va
         return found
     if isinstance(value, Const) and name == "value":
         return value  # an enum's member is read as its value
-    return Unknown("fixed", span, name) if isinstance(value, Const | Function) else Derived("item", (value,))
+    return Unknown("fixed", span, name) if isinstance(value, (Const, Function)) else Derived("item", (value,))

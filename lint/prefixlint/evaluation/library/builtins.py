@@ -72,7 +72,7 @@ def _call(machine: Machine, function: Value, arguments: Arguments, *given: Value
 def _text(machine: Machine, arguments: Arguments) -> Value:
     value = arguments.get(0) or EMPTY_TEXT
     shown = formatted(machine, value, arguments.get(1), arguments.at)
-    return Text((shown,)) if isinstance(shown, Seq | Record) else shown
+    return Text((shown,)) if isinstance(shown, (Seq, Record)) else shown
 
 
 @_models("list", "tuple")
@@ -177,7 +177,7 @@ def _isinstance(machine: Machine, arguments: Arguments) -> Value:
     def decide(arm: Value) -> bool | None:
         if any(test and test(arm) for test in tests):
             return True
-        return False if is_nothing(arm) or (all(tests) and isinstance(arm, Const | Text | Seq | Record)) else None
+        return False if is_nothing(arm) or (all(tests) and isinstance(arm, (Const, Text, Seq, Record))) else None
 
     found = set(map(decide, alternatives(value)))
     return Const(True in found) if len(found) == 1 and None not in found else Derived("isinstance", (value, wanted))
@@ -186,7 +186,7 @@ def _isinstance(machine: Machine, arguments: Arguments) -> Value:
 @_models("callable")
 def _callable(machine: Machine, arguments: Arguments) -> Value:
     value = arguments.get(0) or NONE
-    if isinstance(value, Function | Const | Text | Seq):
+    if isinstance(value, (Function, Const, Text, Seq)):
         return Const(isinstance(value, Function))
     return Derived("isinstance", (value,))
 
@@ -311,6 +311,6 @@ def _id(machine: Machine, arguments: Arguments) -> Value:
 @_models("hash")
 def _hash(machine: Machine, arguments: Arguments) -> Value:
     value = arguments.get(0) or NONE
-    if isinstance(constant(value), int | float) or (isinstance(value, Unknown) and value.hint in ("int", "float")):
+    if isinstance(constant(value), (int, float)) or (isinstance(value, Unknown) and value.hint in ("int", "float")):
         return Derived("hash", (value,))
     return Derived("hash", (value, Varying("random", Pace.PROCESS, arguments.at, arguments.text)))

@@ -112,7 +112,7 @@ def _file_call(machine: Machine, name: str, arguments: Arguments) -> Value | Non
 def opaque(target: Value, method: str, arguments: Arguments) -> Unknown:
     """Return the result of a call that cannot be followed: of `target` itself, or of its method."""
     own = target.name if isinstance(target, External) else target.label if isinstance(target, Unknown) else ""
-    is_foreign = isinstance(target, External | Record) or (isinstance(target, Unknown) and target.is_foreign)
+    is_foreign = isinstance(target, (External, Record)) or (isinstance(target, Unknown) and target.is_foreign)
     return Unknown(
         "call",
         arguments.at,

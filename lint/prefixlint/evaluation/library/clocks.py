@@ -81,7 +81,7 @@ def sliced_clock(value: Varying, stop: int | None) -> Value:
 def clock_arithmetic(symbol: str, left: Value, right: Value) -> Value | None:
     if not isinstance(left, Varying) or not is_clock(left):
         return right if is_clock(right) and symbol == "-" and not isinstance(left, Derived) else None
-    if symbol in ("/", "//") and isinstance(divisor := constant(right), int | float) and divisor >= _HOUR:
+    if symbol in ("/", "//") and isinstance(divisor := constant(right), (int, float)) and divisor >= _HOUR:
         return _slow(left)
     if symbol == "-" or (symbol == "+" and (integer(right) is not None or isinstance(right, Derived))):
         return left

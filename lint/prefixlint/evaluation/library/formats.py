@@ -137,7 +137,7 @@ class Filler:
                 self.position = start
                 arms.append(self._visit(arm))
             return value.changed(arms=tuple(arms))
-        if isinstance(value, Repeat | View):
+        if isinstance(value, (Repeat, View)):
             return value.changed(body=self._visit(value.body))
         if isinstance(value, Derived) and value.operation in ("template", "slice", "+"):
             return value.changed(inputs=(self._visit(value.inputs[0]), *value.inputs[1:]))

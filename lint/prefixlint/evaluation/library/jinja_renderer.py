@@ -148,7 +148,7 @@ class Renderer:
             self.bound(node.target, self.block(node.body, names), names)
         elif isinstance(node, nodes.Macro):
             names[node.name] = self.macro(node, names)
-        elif isinstance(node, nodes.Import | nodes.FromImport):
+        elif isinstance(node, (nodes.Import, nodes.FromImport)):
             exported: Names = {}
             self.included(node.template, exported)
             if isinstance(node, nodes.FromImport):
@@ -248,11 +248,11 @@ class Renderer:
                 _COMPARISONS[node.ops[0].op](), self.value(node.expr, names), self.value(node.ops[0].expr, names)
             )
         inputs = tuple([self.value(inner, names) for inner in node.iter_child_nodes()])
-        if isinstance(node, nodes.And | nodes.Or) and (decided := truth(inputs[0])) is not None:
+        if isinstance(node, (nodes.And, nodes.Or)) and (decided := truth(inputs[0])) is not None:
             return inputs[decided == isinstance(node, nodes.And)]
         if isinstance(node, nodes.Test) and node.name in ("defined", "none"):
             return compare(ast.IsNot() if node.name == "defined" else ast.Is(), inputs[0], NONE)
-        if isinstance(node, nodes.List | nodes.Tuple):
+        if isinstance(node, (nodes.List, nodes.Tuple)):
             return Seq(inputs)
         return negated(inputs[0]) if isinstance(node, nodes.Not) else Derived("op", inputs)
 

@@ -99,7 +99,7 @@ def _text_method(machine: Machine, text: Value, name: str, arguments: Arguments)
         step = Step(span, "joined into text", "text")
         items = iterated(put_in_order(first, arguments.spans.get(0, span)))
         return joined(text, tuple([item.via(step) for item in items]), lambda item: item)
-    if name in _TIDIES or (name in _RECASES and isinstance(text, Text | Unknown)):
+    if name in _TIDIES or (name in _RECASES and isinstance(text, (Text, Unknown))):
         return text
     return Derived(name, (text, *arguments.values())) if name != "join" else None
 
@@ -112,7 +112,7 @@ def _folded(text: Const, name: str, arguments: Arguments) -> Value | None:
         result = getattr(text.value, name)(*given) if None not in given and not arguments.keywords else None
     except (TypeError, ValueError, OverflowError):
         return None
-    if isinstance(result, list | tuple):
+    if isinstance(result, (list, tuple)):
         return Seq(tuple([Const(inner, text.at) for inner in result]))
     return None if result is None else Const(result, text.at)
 

@@ -39,10 +39,10 @@ def _mutated(old: Value, name: str, arguments: Arguments) -> Value:
     if isinstance(old, Record) and old.type == "file" and name == "write" and first:
         step = Step(arguments.spans.get(0, arguments.at), "written into the text", "text")
         return old.changed(fields={"text": Lazy(concat([field(old, "text"), first.via(step)]))})
-    is_opaque = isinstance(old, Unknown | Derived)
+    is_opaque = isinstance(old, (Unknown, Derived))
     if is_opaque and (name in _LIST_METHODS or (name == "pop" and integer(first) is not None)):
         return Seq(_list_after(items_of(old), name, first, arguments))
-    if not isinstance(old, Record | Unknown):
+    if not isinstance(old, (Record, Unknown)):
         return old
     if name == "update":
         given = from_mapping_call(arguments)
