@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from prefixlint.findings import Finding
 from prefixlint.span import Span
 
 
@@ -39,3 +40,8 @@ class Drawing:
     """How many leading parts a later request can read from the cache."""
     verdict: str
     """One sentence on why the cached prefix ends there."""
+
+    def is_spoilt_by(self, finding: Finding) -> bool:
+        """Say whether a finding's trace ends in this request, by way of these callers."""
+        places = {step.span for step in finding.trace}
+        return bool(places) and finding.trace[-1].span == self.span and places.issuperset(self.callers)

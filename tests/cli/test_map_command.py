@@ -1,8 +1,9 @@
 """`prefixlint map`."""
 
 import json
+import shutil
 
-from cli.scratch import CLEAN, CLOCK, program
+from cli.scratch import CLEAN, CLOCK, REPOSITORY, program
 
 
 def drawn(scratch, *arguments):
@@ -38,6 +39,36 @@ def test_an_unknown_part_has_its_reason(scratch):
     part = drawn(scratch)[0]["parts"][0]
     assert (part["pace"], part["tokens"]) == ("unknown", None)
     assert part["reason"].split()[0] in scratch.run("map").stdout
+
+
+def test_the_example_is_drawn_as_it_is_reported(scratch):
+    shutil.copytree(REPOSITORY / "examples/helpdesk", scratch.root / "helpdesk")
+    agent, prewarm, triage = (request for request in drawn(scratch) if not request["partial"])
+    assert [part["label"] for part in agent["parts"] if part["tier"] == "messages"] == ["history", "user"]
+    assert [finding["code"] for finding in agent["findings"]] == ["PFX101", "PFX202"]
+    assert (prewarm["cached_parts"], [finding["code"] for finding in prewarm["findings"]]) == (0, ["PFX301"])
+    assert "placeholder" in prewarm["verdict"]
+    assert (triage["cached_parts"], triage["findings"]) == (1, [])
+    assert "  error[PFX301] breakpoint-on-placeholder  helpdesk/triage.py:" in scratch.run("map").stdout
+
+
+def test_a_sliding_window_is_not_drawn_as_growing(scratch):
+    source = CLEAN.replace("messages=history,", 'messages=history[-20:], cache_control={"type": "ephemeral"},')
+    [request] = drawn(scratch.write({"app.py": source}))
+    assert (request["cached_parts"], request["parts"][-1]["pace"]) == (1, "request")
+    assert "`history[-20:]` moves the start" in request["verdict"]
+
+
+def test_a_finding_is_listed_under_the_caller_that_causes_it(scratch):
+    callers = (
+        'def steady(history):\n    return ask(history, "Hello")\n'
+        'def timed(history):\n    return ask(history, f"{datetime.now()}")\n'
+    )
+    scratch.write(
+        {"app.py": program('text + open("rules.md").read()').replace("(history)", "(history, text)") + callers}
+    )
+    seen = [(request["cached_parts"] > 0, len(request["findings"])) for request in drawn(scratch)]
+    assert seen == [(True, 0), (False, 1)]
 
 
 def test_paths_choose_the_requests_and_a_broken_file_is_named(scratch):

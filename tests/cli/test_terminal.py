@@ -79,10 +79,10 @@ def test_a_closed_pipe_ends_quietly(scratch, name):
 FAULT = """
 from prefixlint.source.module import Module
 healthy = Module.__init__
-def faulty(self, path, *rest):
+def faulty(self, path, *rest, **named):
     if path == "b.py":
         raise KeyError("oops")
-    healthy(self, path, *rest)
+    healthy(self, path, *rest, **named)
 Module.__init__ = faulty
 """
 

@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -60,7 +59,7 @@ def command(
         flags |= {"baseline": "", "fix": False}
     order = order_for(paths, config, stdin_filename, flags)
     with progress_bar() as progress:
-        order = replace(order, progress=progress)
+        order = order._replace(progress=progress)
         outcome = lint(order)
         fixed = fix(order, outcome) if diff or outcome.settings.fix else None
 

@@ -1,7 +1,6 @@
 """`prefixlint map`."""
 
 import sys
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -22,17 +21,17 @@ def command(paths: tuple[str, ...], config: str | None, stdin_filename: str | No
 
     Shows the requests that are made in, or built from, each PATH (by default, the working folder).
     """
-    # The one rule that says why a file's requests are missing from the picture.
-    flags |= {"select": ["unreadable-file"], "baseline": "", "min_severity": "hint"}
+    # The picture is there to explain, so it leaves out no hint and nothing that a baseline knows.
+    flags |= {"baseline": "", "min_severity": "hint"}
     order = order_for(paths, config, stdin_filename, flags)
     with progress_bar() as progress:
-        outcome = lint(replace(order, draw=True, progress=progress))
+        outcome = lint(order._replace(draw=True, progress=progress))
     if form == "json":
         sys.stdout.write(as_json.render_map(outcome))
     else:
         sys.stdout.write(layout_map.render(outcome.drawings, outcome.texts, Terminal.of(sys.stdout)))
         print(summary.coverage(outcome.counts))
     report_failures(outcome)
-    for finding in outcome.findings:
+    for finding in (finding for finding in outcome.findings if finding.rule == "unreadable-file"):
         print(f"{Place.of(finding.span, outcome.texts).to_line}: {printable(finding.message)}", file=sys.stderr)
     sys.exit(2 if outcome.failures else 0)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from prefixlint.drawing import Drawing, DrawnPart
@@ -12,21 +13,23 @@ from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
 from prefixlint.layouts.prefix import Prefix
+from prefixlint.layouts.rewrites import Rewrite, rewrites
 from prefixlint.layouts.roles import Influence
 from prefixlint.values.access import field
 from prefixlint.values.kinds import Const, Record, Text, Unknown, Value
-from prefixlint.values.trail import Pace
+from prefixlint.values.trail import Certainty, Pace
 from prefixlint.values.truth import string
 
 _MOST_PIECES = 40
 _EXCERPT = 160
 _SHORT = 80
+_A_PLACEHOLDER = 200  # bytes
 _WHY_UNKNOWN = {
     "parameter": "`{}` is a parameter that no caller in sight fills",
     "argument": "`{}` is a parameter whose callers were not all followed",
     "field": "`{}` is not given a value in sight",
     "call": "`{}` is a call that cannot be followed",
-    "limit": "a limit was reached: {}",
+    "limit": "not followed: {}",
 }
 _WHY_IT_VARIES = {
     "clock": "`{}` reads the clock",
@@ -40,6 +43,11 @@ _WHY_IT_VARIES = {
     "counter": "`{}` counts the turns",
     "state": "`{}` is changed by each turn",
     "argument": "`{}` is given anew for each call",
+}
+_WHY_REWRITTEN = {
+    "window": "`{}` moves the start of the history",
+    "edit": "`{}` changes old turns",
+    "insert": "`{}` puts a new message at the front",
 }
 
 
@@ -67,9 +75,14 @@ def is_limited(layout: Layout) -> bool:
 
 
 def draw(layout: Layout) -> Drawing:
+    rewritten = {rewrite.block: rewrite for rewrite in rewrites(layout) if rewrite.is_sure}
     parts: list[DrawnPart] = []
     for block in layout.blocks:
-        parts += _parts(layout, block)
+        if block.is_history or block in rewritten:
+            parts.append(_turns(layout, block, rewritten.get(block)))
+        else:
+            parts += _with_fixed_text_joined(_parts(layout, block))
+    parts = _with_one_history(parts)
     cached, verdict = _cached_prefix(layout, parts)
     callers = layout.context.callers
     return Drawing(
@@ -77,62 +90,101 @@ def draw(layout: Layout) -> Drawing:
     )
 
 
-def _parts(layout: Layout, block: Block) -> Iterator[DrawnPart]:
-    prefix = Prefix.of(layout)
-    number = sum(other.tier == block.tier for other in layout.blocks[: block.index])
-    label = (
-        "history"
-        if block.is_history
-        else block.role or "message"
-        if block.tier == "messages"
-        else f"{block.tier}[{number}]"
+def _turns(layout: Layout, block: Block, rewrite: Rewrite | None) -> DrawnPart:
+    return DrawnPart(
+        tier=block.tier,
+        label=_label(layout, block),
+        span=rewrite.span if rewrite else block.span,
+        excerpt=_excerpt(block.content, block),
+        tokens=None,
+        whole=False,
+        pace="request" if rewrite else "growing",
+        reason=_WHY_REWRITTEN[rewrite.kind].format(rewrite.text) if rewrite else "",
+        optional=False,
+        breakpoints=_lifetimes(layout, block),
     )
-    lifetimes = [
-        ", ".join([m.ttl or "lifetime unknown", *["automatic"] * m.is_automatic])
-        for m in block.markers
-        if m in layout.markers
-    ]
-    pieces = [block.content] if block.is_history or block.tier == "tools" else _pieces(block.content)
+
+
+def _with_one_history(parts: list[DrawnPart]) -> list[DrawnPart]:
+    """A history is laid out as each kind of turn that it may hold, in no real order, so those share a row."""
+    rows: list[DrawnPart] = []
+    for part in parts:
+        if rows and rows[-1].label == part.label == "history":
+            last = rows.pop()
+            lifetimes = tuple(dict.fromkeys(last.breakpoints + part.breakpoints))
+            part = replace(part if part.reason and not last.reason else last, breakpoints=lifetimes)
+        rows.append(part)
+    return rows
+
+
+def _with_fixed_text_joined(parts: Iterable[DrawnPart]) -> list[DrawnPart]:
+    rows: list[DrawnPart] = []
+    for part in parts:
+        if rows and rows[-1].pace == part.pace == "fixed" and rows[-1].span.path == part.span.path:
+            last = rows.pop()
+            part = replace(
+                last,
+                excerpt=(last.excerpt + part.excerpt)[:_EXCERPT],
+                tokens=(last.tokens or 0) + (part.tokens or 0) or None,
+                whole=last.whole and part.whole,
+                breakpoints=part.breakpoints,
+            )
+        rows.append(part)
+    return rows
+
+
+def _label(layout: Layout, block: Block) -> str:
+    if block.tier == "messages":
+        return "history" if block.is_history else block.role or "message"
+    return f"{block.tier}[{layout.tier(block.tier).index(block)}]"
+
+
+def _lifetimes(layout: Layout, block: Block) -> tuple[str, ...]:
+    markers = (marker for marker in block.markers if marker in layout.markers)
+    return tuple(dict.fromkeys((m.ttl or "lifetime unknown") + ", automatic" * m.is_automatic for m in markers))
+
+
+def _parts(layout: Layout, block: Block) -> Iterator[DrawnPart]:
+    pieces = [block.content] if block.tier == "tools" else _pieces(block.content)
+    in_block = [found for owner, found in Prefix.of(layout).influences if owner is block]
+    printed = {leaf.value.original for leaf in layout.leaves_of(block.content)}
     for index, piece in enumerate(pieces):
         extent, leaves = layout.contents.extent(piece), layout.leaves_of(piece)
         own = {leaf.value.original for leaf in leaves}
-        shared = {leaf.value.original for leaf in layout.leaves_of(block.content)}
+        # What decides the block as a whole is shown on its first piece.
         influences = [
             found
-            for owner, found in prefix.influences
-            if owner is block
-            and (found.leaf.value.original in own or (not index and found.leaf.value.original not in shared))
+            for found in in_block
+            if found.leaf.value.original in own or (not index and found.leaf.value.original not in printed)
         ]
-        pace, reason = ("growing", "") if block.is_history else _pace(influences, _unknowns(layout, leaves), leaves)
         fastest = max(influences, key=lambda found: found.pace, default=None)
+        pace, reason = _pace(fastest, _unknowns(layout, leaves))
+        span = fastest.span if fastest else place_of(piece, block.span)
         yield DrawnPart(
-            block.tier,
-            label,
-            fastest.span
-            if fastest and len(pieces) > 1
-            else place_of(piece, block.span)
-            if len(pieces) > 1
-            else block.span,
-            _excerpt(piece, block),
-            -(-extent.most // BYTES_PER_TOKEN) if extent.most or extent.is_whole else None,
-            extent.is_whole and not block.around.repeats,
-            pace,
-            reason,
-            bool(block.around.branches),
-            tuple(dict.fromkeys(lifetimes)) if index == len(pieces) - 1 else (),
+            tier=block.tier,
+            label=_label(layout, block),
+            span=span if len(pieces) > 1 and span.path else block.span,
+            excerpt=_excerpt(piece, block),
+            tokens=-(-extent.most // BYTES_PER_TOKEN) if extent.most >= BYTES_PER_TOKEN or extent.is_whole else None,
+            whole=extent.is_whole and not block.around.repeats,
+            pace=pace,
+            reason=reason,
+            optional=bool(block.around.branches),
+            breakpoints=_lifetimes(layout, block) if index == len(pieces) - 1 else (),
         )
 
 
-def _pace(influences: list[Influence], unknowns: list[Unknown], leaves: list[Leaf]) -> _Verdict:
-    fastest = max(influences, key=lambda found: found.pace, default=None)
+def _pace(fastest: Influence | None, unknowns: list[Unknown]) -> _Verdict:
     if fastest and (fastest.pace > Pace.SLOW or not unknowns):
-        reason = _WHY_IT_VARIES[fastest.kind].format(fastest.text or "the loop's state")
+        name = fastest.text or "the loop's state"
+        if fastest.certainty is Certainty.DOUBTFUL:
+            return _Verdict("unknown", f"it depends on `{name}`, and the code does not show how often that changes")
+        reason = _WHY_IT_VARIES.get(fastest.kind, "`{}` varies").format(name)
         return _Verdict(fastest.pace.name.lower(), reason + (", and chooses this text" if fastest.leaf.fork else ""))
     if unknowns:
-        return _Verdict(
-            "unknown", _WHY_UNKNOWN.get(unknowns[0].kind, "`{}` is not understood").format(unknowns[0].label)
-        )
-    return _Verdict("fixed", "its length is not known" if any(not leaf.fork for leaf in leaves) else "")
+        why = _WHY_UNKNOWN.get(unknowns[0].kind, "`{}` is not understood")
+        return _Verdict("unknown", why.format(unknowns[0].label))
+    return _Verdict("fixed", "")
 
 
 def _pieces(content: Value) -> list[Value]:
@@ -167,6 +219,8 @@ def _excerpt(value: Value, block: Block) -> str:
         value = pending.pop()
         if isinstance(value, Const):
             words.append(value.value[:_EXCERPT] if isinstance(value.value, str) else "")
+        elif isinstance(value, Unknown) and value.kind == "limit":
+            words.append("{...}")
         elif label := value.label if isinstance(value, Unknown) else getattr(value, "text", ""):
             words.append(f"{{{label}}}")
         else:
@@ -175,27 +229,52 @@ def _excerpt(value: Value, block: Block) -> str:
 
 
 def _cached_prefix(layout: Layout, parts: list[DrawnPart]) -> tuple[int, str]:
-    has_history = bool(layout.history)
-    newest = max((index for index, part in enumerate(parts) if part.pace == "growing"), default=len(parts))
-    varies = next((i for i, part in enumerate(parts[:newest]) if part.pace in ("request", "process")), None)
-    stable = len(parts) if varies is None else varies
-    doubt = " if the unknown parts stay the same" if any(part.pace == "unknown" for part in parts[:stable]) else ""
-    cause = "" if varies is None else parts[varies].reason
-    if varies is not None and parts[varies].pace == "process":
+    # A turn behind the history is free to vary, since it is sent again as it was.
+    history = max((index for index, part in enumerate(parts) if part.label == "history"), default=len(parts))
+    varying = (index for index, part in enumerate(parts[: history + 1]) if part.pace in ("request", "process"))
+    stable = next(varying, len(parts))
+    cause = parts[stable].reason if stable < len(parts) else ""
+    if cause and parts[stable].pace == "process":
         cause += ", so another process does not share what follows"
     if not layout.markers:
-        if layout.syntax == "anthropic" and not layout.is_partial and not layout.arguments.base:
-            return 0, "No breakpoint is in sight, and this API caches nothing without one."
-        end = min(stable, newest + 1)
-        verdict = f"The shared start ends where {cause}." if cause else f"The start is stable{doubt}."
-        return end, f"{verdict} No breakpoint is in sight; the provider may cache it unasked."
-    ends = [index + 1 for index, part in enumerate(parts) if part.breakpoints and index < stable]
-    if not ends:
+        return _without_breakpoints(layout, parts[: min(stable, history + 1)], cause)
+    if _marks_only_a_placeholder(layout):
+        return 0, "The only breakpoint is on the pre-warm's placeholder, which no real request sends."
+    end = max((index + 1 for index, part in enumerate(parts[:stable]) if part.breakpoints), default=0)
+    if not end:
         return 0, f"Every breakpoint is behind a part that changes: {cause}."
-    known = parts[: ends[-1]]
-    if all(part.whole for part in known) and layout.model and sum(part.tokens or 0 for part in known) < layout.minimum:
+    if _is_too_short(layout, parts[:end]):
         return 0, f"The marked prefix is under this model's minimum of {layout.minimum:,} tokens."
-    if any(part.breakpoints for part in parts[ends[-1] :]):
-        return ends[-1], f"The later breakpoints are lost: {cause}."
-    grows = ", and grows with the conversation" if has_history and ends[-1] > newest else ""
-    return ends[-1], f"The prefix is read through its last breakpoint{doubt}{grows}."
+    if any(part.breakpoints for part in parts[end:]):
+        return end, f"The later breakpoints are lost: {cause}."
+    grows = ", and grows with the conversation" if end > history else ""
+    return end, f"The prefix is read through its last breakpoint{_provisos(parts[:end])}{grows}."
+
+
+def _without_breakpoints(layout: Layout, shared: list[DrawnPart], cause: str) -> tuple[int, str]:
+    if layout.syntax == "anthropic" and not layout.is_partial and not layout.arguments.base:
+        return 0, "No breakpoint is in sight, and this API caches nothing without one."
+    if not shared:
+        return 0, f"The very first part changes: {cause}." if cause else "No part of the prompt is in sight."
+    if _is_too_short(layout, shared):
+        return 0, f"What requests share is under this model's minimum of {layout.minimum:,} tokens."
+    verdict = f"The next part changes: {cause}." if cause else f"The start is stable{_provisos(shared)}."
+    return len(shared), f"{verdict} No breakpoint is in sight; the provider may cache the start unasked."
+
+
+def _marks_only_a_placeholder(layout: Layout) -> bool:
+    *ahead, last = layout.blocks
+    if not (ahead and layout.is_prewarm and layout.is_one_shot) or layout.extent([last]).most > _A_PLACEHOLDER:
+        return False
+    return all(marker.index == last.index for marker in layout.markers)
+
+
+def _is_too_short(layout: Layout, parts: list[DrawnPart]) -> bool:
+    is_known = layout.model and not layout.is_partial and not layout.arguments.base
+    return bool(is_known) and all(part.whole for part in parts) and sum(p.tokens or 0 for p in parts) < layout.minimum
+
+
+def _provisos(parts: list[DrawnPart]) -> str:
+    paces = {part.pace for part in parts}
+    within = " within one conversation" if "conversation" in paces else ""
+    return within + (" if the unknown parts stay the same" if "unknown" in paces else "")

@@ -27,7 +27,7 @@ def render_statistics(outcome: Outcome) -> str:
 
 
 def render_map(outcome: Outcome) -> str:
-    return _document(outcome, requests=[_drawing(drawing, outcome.texts) for drawing in outcome.drawings])
+    return _document(outcome, requests=[_drawing(*drawn, outcome.texts) for drawn in outcome.drawings.items()])
 
 
 def _document(outcome: Outcome, **body: object) -> str:
@@ -50,7 +50,7 @@ def _finding(finding: Finding, texts: Texts) -> dict[str, Any]:
     }
 
 
-def _drawing(drawing: Drawing, texts: Texts) -> dict[str, Any]:
+def _drawing(drawing: Drawing, findings: list[Finding], texts: Texts) -> dict[str, Any]:
     return {
         **Place.of(drawing.span, texts).as_json(),
         "api": drawing.api,
@@ -74,4 +74,5 @@ def _drawing(drawing: Drawing, texts: Texts) -> dict[str, Any]:
         ],
         "cached_parts": drawing.cached_parts,
         "verdict": drawing.verdict,
+        "findings": [_finding(finding, texts) for finding in findings],
     }

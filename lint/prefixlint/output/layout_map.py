@@ -1,8 +1,9 @@
 """`prefixlint map` for a terminal: a request's parts in the order that the provider reads them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from prefixlint.drawing import Drawing, DrawnPart
+from prefixlint.findings import Finding
 from prefixlint.output.places import Place
 from prefixlint.output.terminal import Terminal, cells, printable
 from prefixlint.workspace.texts import Texts
@@ -21,8 +22,16 @@ _WIDTH_IN_A_PIPE = 120
 _NARROWEST_TEXT = 24
 
 
-def render(drawings: Sequence[Drawing], texts: Texts, terminal: Terminal) -> str:
-    return "".join("\n".join(_lines(drawing, texts, terminal)) + "\n\n" for drawing in drawings)
+def render(drawings: Mapping[Drawing, Sequence[Finding]], texts: Texts, terminal: Terminal) -> str:
+    lines: list[str] = []
+    for drawing, findings in drawings.items():
+        lines += [*_lines(drawing, texts, terminal), *(_named(finding, texts, terminal) for finding in findings), ""]
+    return "".join(line + "\n" for line in lines)
+
+
+def _named(finding: Finding, texts: Texts, terminal: Terminal) -> str:
+    grade = terminal.paint(f"{finding.severity}[{finding.code}]", finding.severity)
+    return f"  {grade} {finding.rule}  {terminal.paint(Place.of(finding.span, texts).to_line, 'dim')}"
 
 
 def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
@@ -39,8 +48,9 @@ def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
     terminal = terminal._replace(width=width)
     # Where there is no room for a column of text, it goes under its row.
     beside = width - indent >= _NARROWEST_TEXT
-    if not beside:
-        indent = 6
+    indent = indent if beside else 6
+    # A reason stands under the pace that it explains.
+    reason_indent = 8 + widths[0] + widths[1] if beside else indent
     if rows:
         yield paint(f"    {'  '.join(_padded(_HEADINGS, widths))}  {'text' if beside else ''}".rstrip(), "dim")
 
@@ -53,13 +63,15 @@ def _lines(drawing: Drawing, texts: Texts, terminal: Terminal) -> Iterator[str]:
         label = None if part.breakpoints else part.label
         style = _PACE_STYLES.get(part.pace, "")
         columns = f"{rail} {paint(name, 'bold')}  {tokens}  {paint(pace, style)}  {paint(source, 'dim')}"
-        notes = [_cut(printable(" ".join(part.excerpt.split())), width - indent)] if part.excerpt.strip() else []
+        excerpt = _cut(printable(" ".join(part.excerpt.split())), width - indent)
+        yield (f"{columns}  {excerpt}" if beside else columns).rstrip()
+        if excerpt and not beside:
+            yield rail + " " * (indent - 3) + excerpt
         reason = "; ".join(filter(None, ("not always sent" if part.optional else "", printable(part.reason))))
-        if reason and reason != said and (part.pace != "fixed" or part.optional or not part.whole):
-            notes += (paint(line, style) for line in terminal.wrap(reason, indent))
+        if reason and reason != said:
+            lines = terminal.wrap(reason, reason_indent)
+            yield from (rail + " " * (reason_indent - 3) + paint(line, style) for line in lines)
         said = None if part.optional else reason
-        yield (f"{columns}  {notes.pop(0)}" if beside and notes else columns).rstrip()
-        yield from (rail + " " * (indent - 3) + note for note in notes)
         for lifetime in part.breakpoints:
             yield "  " + paint(f"◆ breakpoint ({printable(lifetime)})", "frame")
     if drawing.cached_parts >= len(rows):

@@ -1,6 +1,5 @@
 """Rounds of fixing, in memory. One fix can overlap or uncover another, so it goes on until nothing changes."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +40,7 @@ def fix(order: Order, outcome: Outcome) -> Fixed:
             for edit in edits:
                 current[edit.path] = edit.after
                 mended += len(edit.fixed)
-        outcome = lint(replace(order, buffers=dict(current)))
+        outcome = lint(order._replace(buffers=dict(current)))
     changes = {path: (originals[path], current[path]) for path in sorted(current) if current[path] != originals[path]}
     return Fixed(outcome, changes, mended)
 

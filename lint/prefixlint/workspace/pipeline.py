@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from prefixlint.drawing import Drawing
 from prefixlint.engine.job import Analysis, Failure, Job
@@ -21,15 +22,14 @@ from prefixlint.workspace.texts import Texts
 _UNREADABLE_CODE = "PFX001"
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """What a front end asks for. Relative paths start at `cwd`."""
 
     paths: Sequence[str]
     cwd: str
-    buffers: Mapping[str, bytes] = field(default_factory=dict)
+    buffers: Mapping[str, bytes] = MappingProxyType({})
     config: str | None = None
-    flags: Mapping[str, Any] = field(default_factory=dict)
+    flags: Mapping[str, Any] = MappingProxyType({})
     """Settings that override the project's, under the same keys."""
     draw: bool = False
     progress: Callable[[int, int], None] | None = None
@@ -57,7 +57,8 @@ class Outcome:
     projects: list[Project]
     texts: Texts
     findings: list[Finding] = field(default_factory=list)
-    drawings: list[Drawing] = field(default_factory=list)
+    drawings: dict[Drawing, list[Finding]] = field(default_factory=dict)
+    """Each with its own findings, also those that `findings` holds for another request."""
     failures: list[Failure] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
 
@@ -95,7 +96,7 @@ def lint(order: Order) -> Outcome:
     # A project inside another can be reached from both.
     distinct = {(finding.span, finding.code, finding.cause, finding.message): finding for finding in outcome.findings}
     outcome.findings = [distinct[key] for key in sorted(distinct)]
-    outcome.drawings.sort(key=lambda drawing: (drawing.span, drawing.callers))
+    outcome.drawings = dict(sorted(outcome.drawings.items(), key=lambda item: (item[0].span, item[0].callers)))
     return outcome
 
 
@@ -132,7 +133,6 @@ def _lint_project(project: Project, job: Job, outcome: Outcome) -> None:
     shown = [finding for finding in findings if SEVERITY_RANK[finding.severity] >= floor]
 
     outcome.findings += shown
-    outcome.drawings += analysis.drawings
     outcome.failures += analysis.failures
     counts.below_severity += len(findings) - len(shown)
     counts.files += len(project.named.union(checked))
@@ -154,6 +154,8 @@ def _wanted(project: Project, analysis: Analysis, checked: list[str], outcome: O
             if any(project.is_given(absolute(path, cwd)) for path in paths):
                 (hidden if is_hidden else kept).append(finding)
     outcome.counts.suppressed += len(once_per_cause(hidden))
+    for drawing in analysis.drawings:
+        outcome.drawings[drawing] = once_per_cause(filter(drawing.is_spoilt_by, kept))
     findings = once_per_cause(kept)
 
     broken = {finding.span.path for finding in analysis.findings if finding.code == _UNREADABLE_CODE}
