@@ -198,6 +198,14 @@ async def test_one_broken_project_does_not_silence_another(editor):
     assert len(editor.client.messages) == 1
 
 
+async def test_opening_a_saved_file_fills_the_cache_that_later_edits_start_from(editor):
+    (editor.root / "app.py").write_bytes(LISTING.replace("\n", "\r\n").encode("utf-8-sig"))
+    await editor.start()
+    editor.open("app.py", LISTING)
+    assert await editor.codes("app.py") == ["PFX202"]
+    assert (editor.root / ".prefixlint_cache").is_dir()
+
+
 async def test_a_document_with_no_file_is_passed_over(editor):
     await editor.start()
     document = types.TextDocumentItem("untitled:Untitled-1", "python", 1, LISTING)

@@ -1,5 +1,6 @@
 """The `prefixlint` command, and the one place where an error becomes a line of text and an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -35,7 +36,11 @@ class _Commands(click.Group):
             if not ctx.resilient_parsing:
                 raise UsageError(f"no such command `{cmd_name}`; {hint}")
             return None
+        # Modules live to the end, so looking for garbage among them, now or later, is time lost.
+        gc.disable()
         command: click.Command = importlib.import_module(f"prefixlint.cli.{cmd_name}").command
+        gc.freeze()
+        gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -83,6 +88,8 @@ def main() -> NoReturn:
         if os.environ.get("PREFIXLINT_TRACEBACK"):
             raise
         status = _complain(f"internal failure: {error!r}; PREFIXLINT_TRACEBACK=1 shows where")
+    finally:
+        gc.freeze()  # Python would otherwise take the syntax trees apart, one by one, before it ends.
     sys.exit(status)
 
 

@@ -40,7 +40,8 @@ class Snapshot:
             self._check(sorted(documents))
 
     def _check(self, paths: Sequence[str]) -> None:
-        buffers = {path: document.text for path, document in self.documents.items()}
+        # The engine keeps its results only from a run on saved files, and later checks start from those.
+        buffers = {path: document.text for path, document in self.documents.items() if not self._is_saved(path)}
         try:
             # One process: it keeps its syntax trees from one edit to the next.
             report = check(paths, buffers=buffers, cwd=self.cwd, jobs=1)
@@ -54,6 +55,10 @@ class Snapshot:
         known = set(self.findings)
         self.findings += (finding for finding in report.findings if finding not in known)
         self.problems += report.failures
+
+    def _is_saved(self, path: str) -> bool:
+        shown, saved = ("\n".join(lines).removesuffix("\n") for lines in (self.lines(path), self._saved[path].lines))
+        return shown == saved and os.path.isfile(path)
 
     def document(self, path: str) -> Document | None:
         return self.documents.get(absolute(path, self.cwd))

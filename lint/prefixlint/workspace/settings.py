@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from prefixlint.errors import UsageError
 from prefixlint.findings import SEVERITY_RANK, Severity
@@ -16,8 +15,7 @@ OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 _TABLES = ("provider", "model", "sources", "stable", "requests", "models")
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     codes: frozenset[str]
     excludes: tuple[Patterns, ...]
     per_file_ignores: tuple[tuple[Patterns, bool, frozenset[str]], ...]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from prefixlint.findings import Finding
 from prefixlint.span import Span
@@ -13,19 +13,18 @@ UNUSED_CODE = "PFX002"
 _DIRECTIVE = re.compile(r"#[-+]?\s*prefixlint:\s*ignore(?P<file>-file)?(?![\w-])(?:\s*\[(?P<names>[^\]]*)\])?")
 
 
-@dataclass
-class _Comment:
+class _Comment(NamedTuple):
     span: Span
     names: list[str]
     lines: range | None
     """None for the whole file."""
-    used: set[str] = field(default_factory=set)
+    used: set[str]
 
     def hides(self, code: str, line: int) -> bool:
         if self.lines is not None and line not in self.lines:
             return False
         naming = {name for name in self.names if (rule := find_rule(name)) and rule.code == code}
-        self.used |= naming
+        self.used.update(naming)
         return bool(naming)
 
 
@@ -68,7 +67,7 @@ class Suppressions:
             for match in _DIRECTIVE.finditer(lines[line - 1], column):
                 span = Span(path, line, match.start() + 1, line, match.end() + 1)
                 names = (match["names"] or "").replace(",", " ").split()
-                yield _Comment(span, names, None if match["file"] else covered)
+                yield _Comment(span, names, None if match["file"] else covered, set())
 
 
 def _python_comments(lines: list[str]) -> Iterator[tuple[int, int, range]]:
