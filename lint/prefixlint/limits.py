@@ -12,11 +12,13 @@ class Limits(NamedTuple):
     # Work on one request, as seen from one chain of callers.
     steps: int = 24_000
     test_steps: int = 100
+    least_share: int = 250
     decider_steps: int = 600
     all_decider_steps: int = 4_000
     origin_steps: int = 1_500
     all_origin_steps: int = 4_000
-    writer_steps: int = 1_500
+    writer_steps: int = 1_200
+    attribute_steps: int = 2_500
     converter_steps: int = 700
     list_steps: int = 4_000
     turn_steps: int = 800
@@ -38,6 +40,7 @@ class Limits(NamedTuple):
     caller_files: int = 8
     caller_depth: int = 5
     partial_caller_depth: int = 3
+    history_depth: int = 3
     contexts: int = 24
     context_steps: int = 10_000
     chain_steps: int = 10_000

@@ -13,9 +13,10 @@ from prefixlint.evaluation.frame import At, Frame, Machine
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.hierarchy import find_method, lineage, subclass_names
 from prefixlint.evaluation.iteration import inside
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.spots import Spot, spots_matching
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Class, Scope, last_name
+from prefixlint.source.module import Class, Scope, last_name, matching_lines
 from prefixlint.source.project import is_test
 from prefixlint.values.combine import items_of
 from prefixlint.values.effort import spend
@@ -109,11 +110,32 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
                 spend()
                 if isinstance(spot.node, ast.Call) and (callee := _callee_in(spot.node, name)):
                     yield CallSite(spot, callee)
+    if owner is None and isinstance(target, Scope):
+        yield from _dispatches(machine, target)
     if owner and target.name == "__init__":
         for path in dict.fromkeys(path for path, _ in subclass_names(machine, owner)[: LIMITS.overrides]):
             module = project.module(path)
             for spot in spots_matching(module, re.compile(r"\.__init__\(")) if module else ():
                 if isinstance(spot.node, ast.Call) and last_name(spot.node) == "__init__":
+                    yield CallSite(spot, spot.node.func)
+
+
+def _dispatches(machine: Machine, target: Scope) -> Iterator[CallSite]:
+    """Yield the calls of whatever a router returns or a table holds, where one of those is this function."""
+    module, project = target.module, machine.project
+    holders = []
+    for line in matching_lines(module.text, re.compile(rf"(?:return|:) {re.escape(target.name)}\b *[,}}\n]")):
+        scope = module.scope_at(line)
+        tables = (getattr(statement.node, "targets", None) for statement in flow_of(scope).statements_on(line))
+        holders += [scope.name] if scope.parent else [last_name(table[0]) for table in tables if table]
+    for holder in filter(str.isidentifier, dict.fromkeys(holders)):
+        paths = [path for path in project.search(holder) if not is_test(path)][: LIMITS.caller_files]
+        for user in filter(None, map(project.module, paths)):
+            use = re.compile(rf"(?:(\w+) = )?(?:\w+\.)*(?<!def )\b{holder}(?:[(\[]|\.get\()")
+            names = {holder, *filter(None, use.findall(user.text))}
+            for spot in spots_matching(user, re.compile(rf"\b(?:{'|'.join(sorted(names))})(?:[(\[]|\.get\()")):
+                spend()
+                if isinstance(spot.node, ast.Call) and last_name(spot.node.func) in {*names, "get"}:
                     yield CallSite(spot, spot.node.func)
 
 

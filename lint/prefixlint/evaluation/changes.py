@@ -110,7 +110,7 @@ def _augmented(old: Value, change: Changed, at: At) -> Value:
     assert isinstance(node, ast.AugAssign)
     if old is ABSENT or old is CIRCULAR:
         old = Unknown("field", at.span(node.target), at.snippet(node.target))
-    return binary(node.op, old, at.value(node.value), at, node, None, node.value)
+    return binary(node.op, old, at.part(node.value, 3), at, node, None, node.value)
 
 
 def _after_call(old: Value, change: Changed, at: At) -> Value:

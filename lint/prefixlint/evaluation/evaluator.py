@@ -84,7 +84,7 @@ class Evaluator(Machine):
         if isinstance(callee, Instance) and find_method(self, callee.cls, "__call__"):
             return self.call_method(callee, "__call__", arguments)
         if not isinstance(callee, External):
-            return opaque(callee, "", arguments)
+            return self._handed_over(callee, arguments) or opaque(callee, "", arguments)
         if callee.name == "super" and arguments.caller:
             return objects.super_of(self, arguments.caller, arguments.time)
         first = arguments.get(0) if callee.name in ("dataclasses.asdict", "attrs.asdict", "vars", "dict") else None
@@ -117,6 +117,14 @@ class Evaluator(Machine):
             if found is not CIRCULAR and not is_nothing(found):
                 return found
         return self._on_origins(receiver, name, arguments) or opaque(receiver, name, arguments)
+
+    def _handed_over(self, callee: Value, arguments: Arguments) -> Value | None:
+        """Call a function that was handed over earlier, such as a constructor's callback."""
+        if not isinstance(callee, Unknown) or callee.is_foreign or not (origins := callee.origins):
+            return None
+        given = within(LIMITS.decider_steps, lambda: origins(callee.path), CIRCULAR)
+        functions = [arm for arm in alternatives(given) if isinstance(arm, Function)][: LIMITS.overrides]
+        return either([function.call(arguments) for function in functions]) if functions else None
 
     def _on_origins(self, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         """Call a method of an untyped object that was handed over, such as a constructor's argument."""

@@ -61,11 +61,11 @@ def _call(node: ast.Call, at: At) -> Value:
 
 def _f_string(node: ast.JoinedStr, at: At) -> Value:
     place_fields(node, at.frame.module.lines)
-    parts = []
+    parts, fields = [], sum(isinstance(piece, ast.FormattedValue) for piece in node.values)
     for piece in node.values:
         if isinstance(piece, ast.FormattedValue):
             spec, span = at.value(piece.format_spec) if piece.format_spec else None, at.span(piece.value)
-            parts.append(written(formatted(at.frame.machine, at.value(piece.value), spec, span), span))
+            parts.append(written(formatted(at.frame.machine, at.part(piece.value, fields), spec, span), span))
         else:
             parts.append(Const(getattr(piece, "value", ""), at.span(node)))
     return concat(parts)
@@ -76,10 +76,13 @@ def _binary(node: ast.BinOp, at: At) -> Value:
     chain = [node]
     while isinstance(chain[-1].left, ast.BinOp):
         chain.append(chain[-1].left)
-    value = at.value(chain[-1].left)
+    among = sum(not isinstance(operand, ast.Constant) for operand in (chain[-1].left, *(link.right for link in chain)))
+    value = at.part(chain[-1].left, among)
     for link in reversed(chain):
         is_joined = link is not chain[-1] and isinstance(value, Text)
-        value = binary(link.op, value, at.value(link.right), at, link, None if is_joined else link.left, link.right)
+        value = binary(
+            link.op, value, at.part(link.right, among), at, link, None if is_joined else link.left, link.right
+        )
     return value
 
 
@@ -126,7 +129,7 @@ def _items(nodes: list[ast.expr], at: At) -> Items:
             step = Step(at.span(node), "spliced into the list")
             items.extend(item.via(step) for item in items_visited(node.value, at))
         else:
-            items.append(at.value(node))
+            items.append(at.part(node, len(nodes)))
     return tuple(items)
 
 

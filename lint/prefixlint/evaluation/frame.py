@@ -14,8 +14,8 @@ from prefixlint.knowledge.sources import Sources
 from prefixlint.source.module import Class, Located, Module, Scope
 from prefixlint.source.project import Project
 from prefixlint.span import Span
-from prefixlint.values.effort import Exhausted
-from prefixlint.values.kinds import CIRCULAR, NOWHERE, Arguments, Lazy, Test, Unknown, Value
+from prefixlint.values.effort import Exhausted, on_a_share
+from prefixlint.values.kinds import CIRCULAR, NOWHERE, PAST_LIMIT, Arguments, Lazy, Test, Unknown, Value
 
 T = TypeVar("T")
 
@@ -27,6 +27,8 @@ class Machine(ABC):
         self.project = project
         self.sources = sources
         self.nesting = 0
+        self.overruns: dict[Hashable, int] = {}
+        """For each function that ran away, the allowance that is not worth trying again."""
         self._memo: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], T], meanwhile: T) -> T:
@@ -161,6 +163,12 @@ class At(NamedTuple):
 
     def value(self, node: ast.expr) -> Value:
         return self.frame.machine.evaluate(node, self)
+
+    def part(self, node: ast.expr, among: int) -> Value:
+        """Return the value of one of several parts of a text or a list."""
+        if among < 2 or isinstance(node, ast.Constant):
+            return self.value(node)
+        return on_a_share(1 / min(among, 3), lambda: self.value(node), PAST_LIMIT)
 
     def lazy(self, node: ast.expr) -> Lazy:
         return Lazy(self.value(node) if isinstance(node, ast.Constant) else lambda: self.value(node))

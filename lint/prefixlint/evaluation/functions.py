@@ -68,15 +68,7 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
         return CIRCULAR
     if frame.depth > LIMITS.call_depth:
         return PAST_LIMIT
-    if "result" in frame.memo:
-        value = frame.memo["result"]
-    elif converted := _what_it_converts(frame):
-        # Items that are unknown stay so in any form, but what is done to the list as a whole is worth a look.
-        value = frame.memo["result"] = within(LIMITS.converter_steps, lambda: result_of(frame), converted)
-    else:
-        # A callee that runs away leaves something for the rest of the prompt.
-        allowance = max(METER.left * 3 // 4, LIMITS.decider_steps)
-        value = frame.memo["result"] = within(allowance, lambda: result_of(frame), PAST_LIMIT)
+    value = frame.memo.get("result") or _result_within_reason(frame)
     if isinstance(value, Unknown) and value.kind in ("call", "name") and not value.edits:
         value = frame.machine.annotated(value, getattr(bound.scope.node, "returns", None), bound.closure.at(1 << 30))
     cap = min((_KEEPS_RESULT.get(name, Pace.REQUEST) for name in bound.scope.decorators), default=Pace.REQUEST)
@@ -86,15 +78,26 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
     return value.via(Step(arguments.at, note, cap=cap, certainty=bound.certainty))
 
 
+def _result_within_reason(frame: Frame) -> Value:
+    """Return a call's result, leaving something for the rest of the prompt if the callee runs away."""
+    # Items that are unknown stay so in any form, but what is done to the list as a whole is worth a look.
+    converted = _what_it_converts(frame)
+    allowance = LIMITS.converter_steps if converted else max(METER.left * 3 // 4, LIMITS.least_share)
+    overruns, key = frame.machine.overruns, (frame.scope, converted is None)
+    value = within(allowance, lambda: result_of(frame), None) if allowance > overruns.get(key, 0) else None
+    if value is None:
+        overruns[key] = max(overruns.get(key, 0), allowance)
+    frame.memo["result"] = value or converted or PAST_LIMIT
+    return frame.memo["result"]
+
+
 def _what_it_converts(frame: Frame) -> Value | None:
     """Return the list, if the function walks one whose items are not known and does not make text of it."""
     scope = frame.scope
-    name = next((name for name in scope.parameters if name != scope.receiver), None)
-    if (
-        name is None
-        or name not in frame.flow.walked
-        or last_name(getattr(scope.node, "returns", None) or scope.node) == "str"
-    ):
+    name = next((name for name in scope.parameters if name in frame.flow.walked and name != scope.receiver), None)
+    returns = last_name(getattr(scope.node, "returns", None) or scope.node)
+    is_first = name == next((name for name in scope.parameters if name != scope.receiver), None)
+    if name is None or returns == "str" or not (is_first or returns in ("list", "List")):
         return None
     given = frame.arguments[name].get()
     items = [item for arm in alternatives(given) for item in items_of(arm)]

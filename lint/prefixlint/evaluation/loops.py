@@ -16,9 +16,10 @@ from prefixlint.evaluation.writers import may_write
 from prefixlint.flow.graph import Assigned, Binding, Carried, Changed, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import either, merge, widen
-from prefixlint.values.effort import Exhausted
+from prefixlint.values.effort import Exhausted, on_a_share
 from prefixlint.values.kinds import (
     EMPTY_LIST,
+    PAST_LIMIT,
     Choice,
     Const,
     Derived,
@@ -69,7 +70,9 @@ def carried(frame: Frame, binding: Carried) -> Value:
             return before
     if not binding.is_after and (_is_number(before) or all(map(_counts, binding.changes))):
         return _counter(frame, binding)
-    return _run(frame, loop)(name)
+    if binding.is_after:
+        return _run(frame, loop)(name)
+    return on_a_share(1 / 2, lambda: _run(frame, loop)(name), None) or either([before, PAST_LIMIT])
 
 
 def _changed_object(frame: Frame, binding: Carried, before: Instance, changes: list[Changed]) -> Instance:

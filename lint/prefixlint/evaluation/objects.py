@@ -15,14 +15,16 @@ from prefixlint.evaluation.hierarchy import find_method, lineage, subclasses_def
 from prefixlint.evaluation.origins import rooted, with_origins
 from prefixlint.evaluation.state import after_writers
 from prefixlint.evaluation.writers import CONSTRUCTORS, own_writers, reaches_writer, writers
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either
-from prefixlint.values.effort import Exhausted
+from prefixlint.values.effort import METER, Exhausted, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
+    PAST_LIMIT,
     Arguments,
     Const,
     Instance,
@@ -221,7 +223,8 @@ def aged(machine: Machine, instance: Instance) -> Instance:
         home = next((base for base in reversed(lineage(machine, cls).classes) if name in own_writers(base)), cls)
         slot = Unknown("field", _first_mention(home, name), f"self.{name}")
         step = Step(slot.at, f"kept in `{cls.name}.{name}`", "quiet", Pace.CONVERSATION, subject=name)
-        first = known[name] = instance.stored(name).via(step)
+        allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
+        first = known[name] = (within(allowance, lambda: instance.stored(name), None) or PAST_LIMIT).via(step)
 
         def run(method: Scope, value: Value) -> Value:
             during = result.changed(stored=lambda wanted: value if wanted == name else stored(wanted))

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Iterator
 
 from prefixlint.evaluation.callers import arguments_at, callers_of, resolve
 from prefixlint.evaluation.frame import At, Frame
-from prefixlint.evaluation.functions import Bound, bind, default_of
+from prefixlint.evaluation.functions import Bound, bind, default_of, function_value
 from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.objects import class_value, open_instance
 from prefixlint.evaluation.origins import with_origins
-from prefixlint.source.module import Class, last_name
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Class, last_name, matching_lines
 from prefixlint.values.combine import either
 from prefixlint.values.kinds import CIRCULAR, External, Namespace, Spread, Unknown, Value
 from prefixlint.values.truth import is_nothing
@@ -48,7 +51,23 @@ def _passed(frame: Frame, name: str) -> list[Value]:
         bound = resolve(site, frame.scope, caller)
         if isinstance(bound, Bound):
             found.append(bind(bound, arguments_at(site, caller))[name].get())
-    return [value for value in found if not is_nothing(value)]
+    return [value for value in (*found, *_decorated_by(frame, name)) if not is_nothing(value)]
+
+
+def _decorated_by(frame: Frame, name: str) -> Iterator[Value]:
+    """Yield the functions that a decorator, or the factory around it, is put on."""
+    machine, scope = frame.machine, frame.scope
+    if [parameter.arg for parameter in scope.positional if parameter.arg != scope.receiver] != [name]:
+        return
+    decorator = scope.parent.name if scope.parent and scope.parent.name else scope.name
+    if not decorator.isidentifier():
+        return
+    paths = machine.project.search(decorator, r"@[\w.]*{}\b")[: LIMITS.caller_files]
+    for module in filter(None, map(machine.project.module, paths)):
+        for line in matching_lines(module.text, re.compile(rf"@(?:[\w.]+\.)?{decorator}\b")):
+            function = module.scope_at(line)
+            if function.parent and not function.owner:
+                yield function_value(Bound(function, machine.open_frame(function.parent)))
 
 
 def annotated(value: Value, annotation: ast.expr | None, at: At) -> Value:

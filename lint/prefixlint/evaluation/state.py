@@ -8,7 +8,7 @@ from functools import partial
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
 from prefixlint.values.combine import either, items_of, one_object, same, widen
-from prefixlint.values.effort import within
+from prefixlint.values.effort import METER, Purse
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -35,9 +35,11 @@ def after_writers(
     """Return a slot's value at any later time. `run` gives what one writer makes of a value."""
     start = _open_ended(first, slot, bool(writers))
     grown, others = start, []
+    allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
+    purse = Purse(allowance, allowance // min(len(writers) or 1, 3))
     for writer in writers[: LIMITS.writers]:
-        after = within(LIMITS.writer_steps, partial(run, writer, start), CIRCULAR)
-        if after is CIRCULAR or same(after, start):
+        after = purse.spend_on(partial(run, writer, start))
+        if after is None or after is CIRCULAR or same(after, start):
             continue
         form = "accumulated" if _accumulates(start, after) else "assigned"
         state = Varying("state", Pace.REQUEST, slot.at, slot.text, form, writer=writer.span, writer_name=writer.name)

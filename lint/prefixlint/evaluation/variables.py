@@ -6,6 +6,7 @@ import ast
 import builtins
 
 from prefixlint.evaluation.changes import changed
+from prefixlint.evaluation.decorators import decorated
 from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.functions import Bound, function_value
 from prefixlint.evaluation.imports import from_star, imported
@@ -108,7 +109,8 @@ def _value_of(frame: Frame, binding: Binding) -> Value:
     assert isinstance(binding, Defined)
     if isinstance(binding.node, ast.ClassDef):
         return frame.machine.class_value(frame.module.class_of(binding.node, frame.scope), frame)
-    return function_value(Bound(frame.module.function(binding.node, frame.scope), frame))
+    function = function_value(Bound(frame.module.function(binding.node, frame.scope), frame))
+    return decorated(function, binding.node.decorator_list, frame.at(binding.time))
 
 
 def _parameter(frame: Frame, binding: Parameter) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 
 from prefixlint.evaluation.frame import Machine
@@ -17,6 +18,7 @@ CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 _CHANGE = (
     rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
 )
+_ANY_CHANGE = re.compile(rf"\.(\w+)(?:(?:\[[^\n=]*\])* [-+|]?= |\.(?:{'|'.join(sorted(MUTATORS))})\()")
 _SELF_CHANGE = re.compile(rf"self\.(\w+)(?:\.\w+(?=\s*[-+]?=[^=]))?{_CHANGE}|del self\.(\w+)")
 
 
@@ -58,3 +60,11 @@ def global_writers(module: Module, name: str) -> list[Scope]:
     lines = matching_lines(module.text, re.compile(rf"{escaped}(?<![\w.]{escaped}){_CHANGE}"))
     scopes = dict.fromkeys(module.scope_at(line) for line in lines)
     return [scope for scope in scopes if not isinstance(scope.node, ast.Module)]
+
+
+@functools.lru_cache(maxsize=64)
+def changed_by_tools(module: Module, decorators: frozenset[str]) -> frozenset[str]:
+    """Return the attributes that a module's tools change, on any object."""
+    marks = re.compile(rf"@(?:[\w.]+\.)?(?:{'|'.join(sorted(decorators))})\b")
+    tools = (module.scope_at(line) for line in matching_lines(module.text, marks))
+    return frozenset(name for tool in tools if tool.parent for name in _ANY_CHANGE.findall(tool.text))

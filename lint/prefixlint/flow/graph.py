@@ -157,6 +157,9 @@ class Flow:
         """The time of the last ordinary way out."""
         return next((way.time for way in reversed(self.exits) if way.kind != "raise"), self.exits[-1].time)
 
+    def statement_at(self, time: int) -> Statement:
+        return self.statements[max(bisect_right(self.statements, time, key=_start_of) - 1, 0)]
+
     def statements_on(self, line: int) -> list[Statement]:
         """Return the statements that start on the line or, failing that, the last one to start before it."""
         index = bisect_right(self.statements, line, key=_line_of)
@@ -176,3 +179,7 @@ def time_of(binding: Binding) -> int:
 
 def _line_of(statement: Statement) -> int:
     return statement.node.lineno
+
+
+def _start_of(statement: Statement) -> int:
+    return statement.time

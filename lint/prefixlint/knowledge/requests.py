@@ -42,6 +42,8 @@ class Shape:
     callables_follow_marker: bool = False
     placeholders: bool = False
     filled_by: Names = ()
+    filled_from: Names = ()
+    offered_if: Names = ()
     moves_to_tail: Names = ()
     sorts_tools: Names = ()
     runs_once: Names = ()

@@ -54,6 +54,8 @@ class Sources:
             (name, role) for role in ("transparent", "formatters", "stable", "ambient") for name in table["calls"][role]
         )
         self.services = frozenset(table["calls"]["services"])
+        self.histories = frozenset(table["names"]["histories"])
+        self.tool_decorators = frozenset(table["names"]["tool-decorators"])
         self._retrievals = frozenset(table["calls"]["retrievals"])
         self._identities = {
             *table["names"]["identities"],

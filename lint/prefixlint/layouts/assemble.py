@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefixlint.evaluation.frame import Machine
 from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.blocks import Flattener, is_text
+from prefixlint.layouts.blocks import Flattener, content_of, is_text, role_of
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.frameworks import add_framework_parts, switched_on
@@ -18,7 +18,7 @@ from prefixlint.layouts.parts import Around, Block, Marker
 from prefixlint.layouts.paths import is_given, value_at
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.combine import each
+from prefixlint.values.combine import each, items_of
 from prefixlint.values.effort import within
 from prefixlint.values.kinds import (
     ABSENT,
@@ -34,7 +34,7 @@ from prefixlint.values.kinds import (
     Unknown,
     Value,
 )
-from prefixlint.values.lists import EACH
+from prefixlint.values.lists import EACH, members
 from prefixlint.values.truth import alternatives, string
 
 _TIERS = ("tools", "system", "messages")
@@ -80,7 +80,7 @@ def assemble(
 
     def is_turns(repeat: Repeat) -> bool:
         is_open = isinstance(repeat.over, Unknown) and repeat.over.kind != "fixed" and EACH not in repeat.over.path
-        return is_open or repeat.state is not None or context.is_turn_loop(repeat.loop)
+        return is_open or repeat.state is not None or context.is_turn_loop(repeat.loop) or _collects_replies(repeat)
 
     flattener = Flattener(span, is_turns)
     add_framework_parts(flattener, shape, arguments, machine, context)
@@ -146,6 +146,11 @@ def assemble(
 
 
 _USER = Const("user")
+
+
+def _collects_replies(repeat: Repeat) -> bool:
+    said = (content_of(item) for item in members(items_of(repeat.body)) if role_of(item) == "assistant")
+    return any(isinstance(v, Unknown) and v.kind == "call" and repeat.loop and repeat.loop.contains(v.at) for v in said)
 
 
 def _first_given(arguments: Record, paths: tuple[str, ...], allowance: int) -> tuple[str, Value]:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from prefixlint.evaluation.callers import callers_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Tier
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.combine import same
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.truth import alternatives, string
 
+_USES_TOOLS = re.compile(r"\btool_calls\b|\btool_use\b|\btools=")
 _AN_INSTRUCTION = 8  # bytes of fixed text in the last turn
 
 
@@ -43,6 +48,36 @@ def forks(layout: Layout) -> Iterator[Fork]:
         own = next(((a, b) for a, b in zip(mine, theirs, strict=False) if a != b), None)
         if found and own:
             yield Fork(main, tuple(found), *own)
+
+
+def drops_the_tools(layout: Layout) -> Span | None:
+    """Return where a conversation is seen to use tools, if this request resends it with a task and no tools."""
+    spot, frame = layout.context.levels[-1]
+    given = [origin for origin in layout.history_origins.values() if getattr(origin, "owner", None) == spot.scope.span]
+    has_tools = layout.tier("tools") or "tools" in layout.arguments.fields or layout.arguments.base
+    if not given or has_tools or not layout.shape.tools or layout.context.callers or not _may_be_a_fork(layout):
+        return None
+    if not _has_the_conversations_model(layout):
+        return None
+    scopes = [spot.scope]
+    for _ in range(LIMITS.history_depth):
+        for scope in scopes:
+            if used := _USES_TOOLS.search(scope.text):
+                line = scope.span.line + scope.text.count("\n", 0, used.start())
+                column = used.start() - scope.text.rfind("\n", 0, used.start())
+                return Span(scope.module.path, line, column, line, column + len(used[0]))
+        scopes = [caller.spot.scope for scope in scopes[:2] for caller in callers_of(frame.machine, scope)]
+    return None
+
+
+def _has_the_conversations_model(layout: Layout) -> bool:
+    """The model, or the client that stands for it, comes with the history and is not one kept for side jobs."""
+    spot = layout.context.levels[0].spot
+    if layout.has("model"):
+        model = layout.setting("model")
+        return isinstance(model, Unknown) and model.kind == "parameter" and model.label.split(".")[-1] == "model"
+    receiver = getattr(getattr(spot.node, "func", None), "value", None)
+    return isinstance(receiver, ast.Name) and receiver.id in spot.scope.parameters and receiver.id != "self"
 
 
 def _may_be_a_fork(layout: Layout) -> bool:

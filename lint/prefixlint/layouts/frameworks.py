@@ -21,9 +21,23 @@ from prefixlint.layouts.paths import holds, is_given, value_at
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
-from prefixlint.values.combine import concat, items_of
+from prefixlint.values.combine import concat, items_of, merge
 from prefixlint.values.effort import within
-from prefixlint.values.kinds import PAST_LIMIT, Arguments, Const, Function, Lazy, Record, Seq, Unknown, Value, Varying
+from prefixlint.values.kinds import (
+    EMPTY_LIST,
+    PAST_LIMIT,
+    Arguments,
+    Const,
+    Function,
+    Lazy,
+    Record,
+    Seq,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    Varying,
+)
 from prefixlint.values.lists import in_stable_order
 from prefixlint.values.mappings import as_record
 from prefixlint.values.trail import Pace, Step
@@ -36,7 +50,10 @@ def add_framework_parts(
     span = flattener.span
     for path in shape.tools:
         tools = within(LIMITS.list_steps, partial(value_at, arguments, path), PAST_LIMIT)
-        tools = _called(tools, machine, span) if shape.agent else tools
+        if shape.offered_if:
+            tools = _offered(arguments, shape.offered_if[0], machine)
+        elif shape.agent:
+            tools = _called(tools, machine, span)
         is_sorted = any(holds(arguments, switch) for switch in shape.sorts_tools)
         flattener.add_tools(Seq(in_stable_order(items_of(tools))) if is_sorted else tools)
     _mark_last(flattener, arguments, shape.marks_tools)
@@ -61,9 +78,9 @@ def add_framework_parts(
                 called = _called(item, machine, span)
                 late.append(called) if shape.callables_follow_marker else flattener.add_system(called)
             else:
-                item = _filled(item, shape, machine, context, span) if shape.placeholders else item
-                is_kept = shape.agent and not shape.filled_by
-                flattener.add_system(item.via(Step(span, "", "quiet", Pace.CONVERSATION)) if is_kept else item)
+                if shape.agent and not shape.filled_by:
+                    item = item.via(Step(span, "", "quiet", Pace.CONVERSATION))
+                flattener.add_system(_filled(item, shape, machine, context, span) if shape.placeholders else item)
     _mark_last(flattener, arguments, shape.marks_system)
     for value in late:
         flattener.add_system(value)
@@ -80,6 +97,15 @@ def _called(value: Value, machine: Machine, span: Span) -> Value:
     return machine.call(value.original, Arguments(given, at=span)).via(*caps)
 
 
+def _offered(arguments: Record, switch: str, machine: Machine) -> Value:
+    """Return one tool, which the framework offers on the turns when a callable says so."""
+    span, tool = arguments.key_spans.get(switch, arguments.at), Seq((Unknown("fixed", arguments.at, "the tool"),))
+    is_on = value_at(arguments, switch)
+    if not isinstance(is_on, Function):
+        return tool
+    return merge(Test(Lazy(lambda: _called(is_on, machine, span)), span, switch), tool, EMPTY_LIST)
+
+
 def _written_by(option: Entry, arguments: Record) -> Value:
     name = option["when"].partition("=")[0]
     span = arguments.key_spans.get(name, arguments.at)
@@ -93,7 +119,8 @@ def _written_by(option: Entry, arguments: Record) -> Value:
 
 def _filled(text: Value, shape: Shape, machine: Machine, context: Context, span: Span) -> Value:
     """Fill the `{name}` placeholders from the inputs that a run in the same file is given."""
-    names = [hole.key for hole in braces(string(text) or "") if isinstance(hole.key, str) and hole.key]
+    texts = (string(part) or "" for part in (text.parts if isinstance(text, Text) else (text,)))
+    names = [hole.key for part in texts for hole in braces(part) if isinstance(hole.key, str) and hole.key]
     values = Record({name: Lazy(missing(name, span)) for name in names}, span)
     module = context.levels[0].frame.module
     for spot in spots_matching(module, re.compile("|".join(shape.filled_by))) if names and shape.filled_by else ():
@@ -101,6 +128,12 @@ def _filled(text: Value, shape: Shape, machine: Machine, context: Context, span:
             inputs = arguments_of(spot.node, machine.open_frame(spot.scope).at(spot.statement.time)).get(0, "inputs")
             given = as_record(inputs, span) if inputs else values
             values = values.changed(fields={**values.fields, **given.fields}, key_spans=given.key_spans)
+    for holder in shape.filled_from if names else ():
+        for spot in spots_matching(module, re.compile(rf"""{holder}\[["'](?:{"|".join(names)})["']\] *=[^=]""")):
+            match spot.node:
+                case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(name)))], value=given_node):
+                    stored = machine.open_frame(spot.scope).at(spot.statement.time).lazy(given_node)
+                    values = values.changed(fields={**values.fields, name: stored})
     return Filler(machine, braces, values, span).fill(text, None) if names else text
 
 

@@ -141,6 +141,7 @@ class Layout:
                 for choice, arm in block.around.branches:
                     arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
                     arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
+                    arms[arm] |= {view.cut.text for view in block.around.views if view.cut}
             walk, found = Walk(self.contents), []
             for block, choice, arms in forks.values():
                 walk.note_fork(choice, arms)

@@ -14,6 +14,7 @@ from prefixlint.values.kinds import (
     Const,
     Cut,
     Derived,
+    Instance,
     Position,
     Record,
     Repeat,
@@ -54,10 +55,10 @@ class _Path(NamedTuple):
 
 
 class Walk:
-    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool = True) -> None:
+    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool | None = None) -> None:
         self.contents = contents
         self.follows_tests = follows_tests
-        self.follows_origins = follows_tests and follows_origins
+        self.follows_origins = follows_tests if follows_origins is None else follows_origins
         self.leaves: list[Leaf] = []
         self.offset = 0
         self._left = 10 * LIMITS.parts
@@ -91,6 +92,8 @@ class Walk:
             self.offset += _UNKNOWN_WEIGHT if is_long else 0
             if isinstance(value, Unknown) and value.origins:
                 self._follow(value, path._replace(cap=cap))
+            return
+        if isinstance(value, (Record, Instance)) and "len" in path.operations:
             return
         inside = self._entered(value, path if cap is path.cap else path._replace(cap=cap))
         for inner in inner_values(value):

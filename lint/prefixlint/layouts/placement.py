@@ -10,7 +10,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import KEYS
 from prefixlint.layouts.parts import Marker
 from prefixlint.limits import LIMITS
-from prefixlint.values.kinds import Cut, Position, Repeat, Test, Unknown, View
+from prefixlint.values.kinds import Cut, Position, Repeat, Seq, Test, Unknown, View
 from prefixlint.values.lists import EACH
 
 _CLEARS = re.compile(rf"""(?:\.pop\(|del [^\n]*\[|!= *|not in [(\[{{])["'](?:{"|".join(KEYS)})["']""")
@@ -58,7 +58,10 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
     """A test of an item's role or type passes any number of items; any other test of it may pass only a few."""
     if test is None or test.is_handler:
         return test is None or not test.holds
-    for leaf in layout.leaves_of(test.value.cheaply(LIMITS.decider_steps)):
+    tested = test.value.cheaply(LIMITS.decider_steps)
+    if isinstance(tested, Seq):
+        return test.holds
+    for leaf in layout.leaves_of(tested):
         value = leaf.value
         if isinstance(value, Position) or leaf.operations & _COUNTS or not isinstance(value, Unknown):
             return False

@@ -117,9 +117,8 @@ class Prefix:
         history = [other for other in self.layout.history if other.around.meets(block.around)]
         is_ahead = bool(history) and history[0].index > block.index
         if influence.kind in ("order", "json"):
-            return is_ahead and not self.layout.context.is_turn_loop(
-                next((r.loop for r in history[0].around.repeats), None)
-            )
+            later = [other for other in history if other.index > block.index]
+            return bool(later) and not any(self.layout.context.is_turn_loop(r.loop) for r in later[0].around.repeats)
         # Only a history that is kept apart is sent again behind a message that was made anew.
         return (
             is_ahead

@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
+from prefixlint.evaluation.functions import result_of
+from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import MARKER_WORD, markers_stored
 from prefixlint.layouts.parts import Block
 from prefixlint.layouts.placement import stored_in_callers_list
+from prefixlint.layouts.senders import messages_given
+from prefixlint.layouts.upstream import Route, Slice, Upstream
 from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope
 from prefixlint.span import Span
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
-from prefixlint.values.kinds import Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View
+from prefixlint.values.effort import within
+from prefixlint.values.kinds import EMPTY_LIST, Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View
+from prefixlint.values.lists import cut_between
 from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives, integer
 
 _ORDERINGS = ("Gt", "GtE", "Lt", "LtE")
 _ROOM_LEFT = 0.75  # a trim to this share of its trigger, or less, leaves room for many turns
 _A_FEW_TURNS = 4
+_TAKES_THE_OLDER = re.compile(r"\[\w*\s*:\s*(?:-\w*[a-zA-Z_2-9]|len\()|[<>]=? *len\(\w+\) - \w*[a-zA-Z_2-9]")
 
 
 class Rewrite(NamedTuple):
@@ -42,12 +53,63 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
                 yield from _cut(layout, block, view, view.cut, tests)
         for edit in block.edits:
             yield from _edit(layout, block, edit, tests)
-    first = layout.history[0].index if layout.history else 0
-    for block in layout.blocks[:first]:
-        steps = (step for leaf in layout.walk(block).leaves for step in leaf.trail if step.subject.endswith(".insert"))
-        step = next(steps, None) if block.tier == "messages" and not block.around.branches else None
-        if step and stored_in_callers_list(layout, step.subject):
+    if layout.history and not layout.context.callers:
+        yield from _further_back(layout)
+    for block in layout.tier("messages") if layout.history else ():
+        step = getattr(block.message, "put_first", None) if not block.around.branches else None
+        is_each_turn = any(repeat.state or layout.context.is_turn_loop(repeat.loop) for repeat in block.around.repeats)
+        if step and (is_each_turn or stored_in_callers_list(layout, step.subject)):
             yield Rewrite("insert", step.span, f"{step.subject}(...)", (), block)
+
+
+def _further_back(layout: Layout) -> Iterator[Rewrite]:
+    """Yield what is done to the history in callers and helpers that the layout itself had no room for."""
+    spot, frame = layout.context.levels[0]
+    upstream, block = Upstream(frame.machine), layout.history[0]
+
+    def trace_back() -> None:
+        for origin in layout.history_origins.values():
+            if isinstance(origin, Unknown) and origin.owner == spot.scope.span and not origin.path:
+                upstream.follow_name(spot.scope, 1, origin.text, Route(origin.trail))
+        if given := messages_given(spot):
+            upstream.follow(spot.scope, spot.statement.time, given, Route())
+
+    within(LIMITS.list_steps, trace_back, None)
+    seen = {view.cut.span for other in layout.history for view in other.around.views if view.cut}
+    for found in upstream.slices:
+        if found.scope.module.span(found.node) not in seen and not _TAKES_THE_OLDER.search(found.scope.text):
+            yield from within(LIMITS.writer_steps, partial(_window, layout, block, found), ())
+    for helper, route in upstream.helpers.items():
+        if _TAKES_THE_OLDER.search(helper.text):
+            yield from within(LIMITS.writer_steps, partial(_edits_in, layout, block, helper, route), ())
+
+
+def _tests_on(layout: Layout, route: Route) -> list[Test | None]:
+    machine = layout.context.levels[0].frame.machine
+    return [machine.open_frame(scope).test(guard) for scope, guard in route.guards]
+
+
+def _window(layout: Layout, block: Block, found: Slice) -> list[Rewrite]:
+    at, bounds = layout.context.levels[0].frame.machine.open_frame(found.scope).at(found.time), found.node.slice
+    if not isinstance(bounds, ast.Slice) or bounds.lower is None or bounds.upper:
+        return []
+    cut = cut_between(at.value(bounds.lower), None, at.span(found.node), at.snippet(found.node))
+    if cut.keeps != "newest":
+        return []
+    view = View(EMPTY_LIST, cut=cut).via(*found.route.trail)
+    return list(_cut(layout, block, view, cut, _tests_on(layout, found.route)))
+
+
+def _edits_in(layout: Layout, block: Block, helper: Scope, route: Route) -> list[Rewrite]:
+    flattener = Flattener(helper.span, lambda _: True)
+    flattener.add_messages(result_of(layout.context.levels[0].frame.machine.open_frame(helper)), lifts_system=False)
+    outer = _tests_on(layout, route)
+    return [
+        rewrite._replace(trail=route.trail)
+        for made in flattener.blocks
+        for edit in made.edits
+        for rewrite in _edit(layout, block, edit, [*outer, *(branch.test for branch in made.around.branches)])
+    ]
 
 
 def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Test | None]) -> Iterator[Rewrite]:
@@ -135,7 +197,8 @@ def _edit(layout: Layout, block: Block, edit: Edit, outer: Sequence[Test | None]
     if MARKER_WORD.match(str(key_name(edit.path[-1]))) or markers_stored(edit, block.around):
         return
     tests = [*outer, *edit.tests]
-    cut = next((v.cut for v in edit.passes if isinstance(v, View) and v.cut and v.cut.keeps == "older"), None)
+    pickers = (picker.cut for picker in (*edit.passes, *edit.path) if isinstance(picker, (View, Position)))
+    cut = next((cut for cut in pickers if cut and cut.keeps == "older"), None)
     by_age = next((test for test in tests if test and _compares_age(layout, test)), None)
     triggers = [trigger for test in tests if test is not by_age for trigger in _triggers(test)]
     is_over_budget = any(not _is_length(size) and _measures_all(layout, size) for size, _ in triggers)

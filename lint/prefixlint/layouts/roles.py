@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from prefixlint.evaluation.writers import changed_by_tools
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.span import Span
@@ -79,6 +80,8 @@ class Roles:
         pace, certainty = found.pace, min([found.certainty, *(step.certainty for step in leaf.trail)])
         if found.kind not in ("order", "json"):
             pace = min([pace, *(step.cap for step in leaf.trail)])
+        if pace < Pace.REQUEST and found.kind == "lookup":
+            return None  # loaded once and kept
         if pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup"):
             if self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
                 pace = Pace.CONVERSATION
@@ -174,11 +177,36 @@ class Roles:
             return found("identity", Pace.CONVERSATION, Certainty.LIKELY)
         if value.identity in self.questions:
             return found("question", Pace.REQUEST, Certainty.SURE if len(self.questions) == 1 else Certainty.DOUBTFUL)
+        if self._is_another_history(value, leaf):
+            return found("history", Pace.REQUEST, Certainty.LIKELY)
+        if self._is_changed_by_turns(value):
+            return found("state", Pace.REQUEST, Certainty.LIKELY)
         if depth < _DEEPEST_CALL and (lookup := self._lookup(value, leaf, depth)):
             return found(*lookup)
         if leaf.fork and self._is_per_call(value) and not leaf.operations & {"isinstance"}:
             return found("argument", Pace.REQUEST, Certainty.LIKELY if self.context.is_final else Certainty.DOUBTFUL)
         return None
+
+    def _is_another_history(self, value: Unknown, leaf: Leaf) -> bool:
+        """Say whether it is a growing list that is printed, not sent as turns: by its name, or by how it is cut."""
+        if self.layout.is_one_shot or (leaf.cut and leaf.cut.keeps == "oldest"):
+            return False
+        if leaf.cut and leaf.cut.keeps == "newest" and not leaf.fork and self.layout.history:
+            return value.hint != "str" or EACH in value.path
+        is_named = bool(value.path) and value.path[-1] in self.layout.sources.histories
+        return is_named and ("len" in leaf.operations or (not leaf.fork and "loads" in leaf.operations))
+
+    def _is_changed_by_turns(self, value: Unknown) -> bool:
+        """Say whether it is a count of tokens used, or an attribute that one of the tools changes."""
+        if self.layout.is_one_shot or value.kind not in (*_OPEN, "field"):
+            return False
+        names = [key for key in value.path if isinstance(key, str) and key != EACH]
+        if "usage" in names[:-1] and names[-1].endswith(("tokens", "requests")):
+            return True
+        name = value.path[value.path.index(EACH) - 1] if EACH in value.path[1:] else next(reversed(names), None)
+        paths = dict.fromkeys([value.at.path, self.layout.span.path])
+        modules = filter(None, map(self.context.module, paths)) if isinstance(name, str) else ()
+        return any(name in changed_by_tools(module, self.layout.sources.tool_decorators) for module in modules)
 
     def _is_identity(self, value: Unknown, leaf: Leaf) -> bool:
         if "is" in leaf.operations or (leaf.fork and not leaf.operations - {"and", "not"}):
@@ -219,10 +247,12 @@ class Roles:
                 verdicts.append(("counter", Pace.REQUEST, Certainty.LIKELY))
             if not isinstance(inner, Unknown):
                 continue
-            key = self._unknown(
-                inner, given._replace(fork=leaf.fork, operations=given.operations | {"call"}), depth + 1
-            )
-            if key and key.kind in ("question", "lookup"):
+            operation = "loads" if value.callee.endswith(".loads") else "call"
+            given = given._replace(fork=leaf.fork, operations=given.operations | {operation})
+            key = self._unknown(inner, given, depth + 1)
+            if key and key.kind == "history" and operation == "loads":
+                verdicts.append(("history", Pace.REQUEST, Certainty.LIKELY))
+            elif key and key.kind in ("question", "lookup"):
                 verdicts.append(
                     (
                         "lookup",

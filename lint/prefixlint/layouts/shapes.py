@@ -11,12 +11,14 @@ from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import At
 from prefixlint.evaluation.functions import result_of
 from prefixlint.evaluation.library.langchain import is_template, rendered
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.places import place_of
 from prefixlint.flow.spots import Spot
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.assemble import Draft
 from prefixlint.layouts.markers import MARKER_WORD
+from prefixlint.layouts.senders import SENDS, is_sending
 from prefixlint.layouts.sites import Site, is_batched
 from prefixlint.layouts.triggers import TEMPLATE_USES
 from prefixlint.source.module import Located, last_name
@@ -54,7 +56,6 @@ _BODY = Shape(
     partial=True,
 )
 
-_SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
 MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
 _IS_ABOUT_THE_SYSTEM_TEXT = re.compile(r"(?i)system|prompt|instruction")
 
@@ -97,7 +98,7 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
     is_mapping = isinstance(node, ast.Dict) or last_name(node) == "dict"
-    if _is_system_message(node, entries):
+    if _is_system_message(node, entries) or _is_positional_system_message(spot, node):
         yield lambda at: _messages_around(spot, node, at)
     elif is_mapping and _is_body(entries):
         if not _is_sent_here(spot):
@@ -112,6 +113,8 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
         if "description" in entries or "input_schema" in entries:
             yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
     elif isinstance(node, ast.Call) and _takes_a_prompt(node, entries):
+        yield lambda at: _wrapper(node, at)
+    elif isinstance(node, ast.Call) and _sends_what_was_just_built(spot, node):
         yield lambda at: _wrapper(node, at)
     elif (
         isinstance(node, ast.Call)
@@ -137,6 +140,14 @@ def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
     return isinstance(node, ast.Call) and bool(re.fullmatch(r"System(?:Chat|Prompt)?(?:Message|Part)", last_name(node)))
 
 
+def _is_positional_system_message(spot: Spot, node: ast.expr) -> bool:
+    """Projects also use `Message("system", ...)` for notices, so it must stand in a list or be about the prompt."""
+    if not isinstance(node, ast.Call) or len(node.args) < 2 or getattr(node.args[0], "value", None) != "system":
+        return False
+    is_placed = isinstance(spot.ancestors[-1], ast.List) or _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name)
+    return bool(is_placed) and last_name(node).endswith(("Message", "Msg"))
+
+
 def _is_body(entries: dict[object, ast.expr]) -> bool:
     if "messages" in entries:
         return bool(entries.keys() & {"model", "anthropic_version", "max_tokens"})
@@ -144,13 +155,25 @@ def _is_body(entries: dict[object, ast.expr]) -> bool:
 
 
 def _takes_a_prompt(call: ast.Call, entries: dict[object, ast.expr]) -> bool:
+    if "CachedContent" in last_name(call):
+        return False  # it is stored once, under a name
     if entries.keys() & set(_SYSTEM_NAMES):
         return not all(isinstance(entries.get(name, ast.Constant(None)), ast.Constant) for name in _SYSTEM_NAMES)
-    return "messages" in entries and (bool(_SENDS.search(last_name(call))) or "system" in entries)
+    return is_sending(call)
+
+
+def _sends_what_was_just_built(spot: Spot, call: ast.Call) -> bool:
+    if not call.args or last_name(call.args[0]) != "messages" or not SENDS.search(last_name(call)):
+        return False
+    made = flow_of(spot.scope).bindings.get("messages", ())
+    return isinstance(call.args[0], ast.Name) and any(isinstance(getattr(b, "value", None), ast.Call) for b in made[:1])
 
 
 def _wrapper(call: ast.Call, at: At) -> Draft:
-    return Draft(_WRAPPER, from_arguments(arguments_of(call, at)))
+    given = from_arguments(arguments_of(call, at))
+    if call.args and last_name(call.args[0]) == "messages" and 0 in given.fields:
+        given = given.changed(fields={"messages": given.fields[0], **given.fields})
+    return Draft(_WRAPPER, given)
 
 
 def _template(call: ast.Call, at: At) -> Draft | None:

@@ -11,11 +11,12 @@ from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.frame import At
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.library.sources import qualified_names
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.spots import Spot
 from prefixlint.knowledge.requests import Shape, matches
 from prefixlint.layouts.assemble import Draft
 from prefixlint.layouts.paths import holds, value_at
-from prefixlint.source.module import Class, FunctionNode, last_name
+from prefixlint.source.module import Class, FunctionNode, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
 from prefixlint.values.mappings import as_record, from_arguments, updated
@@ -69,6 +70,9 @@ def _type_of(value: Value) -> str:
 
 
 def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: At) -> Draft | None:
+    early: list[ast.keyword] = []
+    if isinstance(callee, ast.Name) and (kept := _kept_method(spot.scope, callee.id)):
+        callee, early = kept
     path = _dotted(callee)
     for shape in shapes:
         receiver = Lazy(lambda: at.value(callee.value if isinstance(callee, ast.Attribute) else callee))
@@ -87,6 +91,7 @@ def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Sh
             "method": Lazy(External(path)),
             "client": Lazy(lambda: at.value(_root(callee))),
         }
+        extra.update({keyword.arg: at.lazy(keyword.value) for keyword in early})
         record = _with_body(record.changed(fields={**extra, **record.fields}), shape)
         is_open = (
             record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
@@ -95,6 +100,17 @@ def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Sh
             return Draft(shape, record, is_batch=is_batched(spot))
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
+    return None
+
+
+def _kept_method(scope: Scope, name: str) -> tuple[ast.expr, list[ast.keyword]] | None:
+    """Return the method that a variable stands for, and the keywords that `partial` has already given it."""
+    bindings = flow_of(scope).bindings.get(name) or flow_of(scope.module.scope).bindings.get(name, [])
+    match [getattr(binding, "value", None) for binding in bindings]:
+        case [ast.Attribute() as method]:
+            return method, []
+        case [ast.Call(args=[ast.Attribute() as method], keywords=keywords) as call] if last_name(call) == "partial":
+            return method, keywords
     return None
 
 
@@ -137,6 +153,6 @@ def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Cal
         if last_name(decorator) in shape.runs_once and not holds(given, "dynamic"):
             value = value.via(Step(span, "", "format", Pace.CONVERSATION))
         owner = at.value(callee.value) if isinstance(callee, ast.Attribute) else value_at(given, "-")
-        return Draft(shape, Record({"function": Lazy(value), "self": Lazy(owner)}, span))
+        return Draft(shape, given.changed(fields={**given.fields, "function": Lazy(value), "self": Lazy(owner)}))
 
     return read

@@ -23,7 +23,7 @@ from prefixlint.layouts.shapes import MAKES_SYSTEM_TEXT, MARKED, shape_sites
 from prefixlint.layouts.sites import Site, table_sites
 from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Module, lines_at
+from prefixlint.source.module import Module, Scope, lines_at
 from prefixlint.source.project import Project
 from prefixlint.values.effort import METER, Exhausted
 from prefixlint.values.kinds import Instance, Unknown
@@ -62,12 +62,12 @@ class Survey:
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
         offsets, shapes, words, has_templates = self.triggers.sight(module.text, module.text.__contains__)
-        for spot in spots_on(module, lines_at(module.text, offsets)):
-            if isinstance(spot.node, (ast.FunctionDef, ast.AsyncFunctionDef)) and MAKES_SYSTEM_TEXT.search(
-                spot.node.name
-            ):
-                yield from ([site] for inner in _returns(spot) for site in shape_sites(inner, False))
-            shaped = list(shape_sites(spot, has_templates))
+        lines = list(dict.fromkeys(lines_at(module.text, offsets)))
+        for line in lines:
+            if "def " in module.lines[line - 1] and MAKES_SYSTEM_TEXT.search((scope := module.scope_at(line)).name):
+                yield from ([site] for spot in _returns(scope) for site in shape_sites(spot, False))
+        for spot in spots_on(module, lines):
+            shaped = [] if isinstance(spot.node, ast.Return) else list(shape_sites(spot, has_templates))
             if sites := [*(table_sites(spot, shapes, words) if words else ()), *shaped[:1]]:
                 yield sites
             yield from ([site] for site in shaped[1:])
@@ -156,9 +156,7 @@ class Survey:
         return [other for other in found if other is not layout and other.shape is not MARKED]
 
 
-def _returns(spot: Spot) -> Iterator[Spot]:
-    assert isinstance(spot.node, (ast.FunctionDef, ast.AsyncFunctionDef))
-    scope = spot.scope.module.scope_at(spot.node.lineno)
+def _returns(scope: Scope) -> Iterator[Spot]:
     return (
         Spot(scope, statement, (), statement.node)
         for statement in flow_of(scope).statements

@@ -36,6 +36,7 @@ _SHAPES = (
     _Cue("get_instructions", "def get_instructions"),
     _Cue("messages", r"""messages["']\s*:"""),
     _Cue("messages", r"messages\s*=(?!=)", "(,"),
+    _Cue("messages", r"\(messages[,)]"),
     _Cue("instructions", r"""instructions["']\s*:"""),
     _Cue("input_schema", r"""input_schema["']\s*:"""),
     _Cue("input_schema", r"input_schema\s*=(?!=)", "(,"),
@@ -45,6 +46,7 @@ _SHAPES = (
     _Cue("ach", r"""ach(?:e|ed|ing)?[-_ ]?(?:[cC]on?t?ro?l+s?|[cC]trl|[pP]oints?|[bB]reakpoints?)["']?\]?\s*[:=]"""),
 )
 _USES_A_CHAIN = re.compile(r"chain\w*\.a?(?:invoke|stream)\(")
+_KEPT_AS = re.compile(r"\b(\w+) = (?:(?:functools\.)?partial\(\s*)?[\w.]+\Z")
 _ALIAS = re.compile(r"\s+as\s+(\w+)")
 
 
@@ -77,6 +79,7 @@ class _Entry:
         self.calls = [word for word in dict.fromkeys(map(last_word, shape.calls)) if word]
         self.cues = [_Cue(word, rf"{re.escape(word)}\s*\(") for word in self.calls]
         self.cues += [_Cue(name, rf"@[\w.]*{re.escape(name)}\b") for name in shape.decorators]
+        self.kept = [_Cue(_first_word(m), rf"{re.escape(m)}\b(?!\s*[(.])") for m in shape.methods if "." in m]
         for method in shape.methods:
             path = r"\s*\.(?:with_\w+\.)?".join(map(re.escape, method.split(".")))
             self.cues.append(_Cue(_first_word(method), rf"{path}\b" if "." in method else rf"\.{path}\s*[(,]"))
@@ -98,6 +101,7 @@ class Triggers:
         for entry in self._entries:
             if all(any(map(has, gate)) for gate in entry.gates):
                 aliases = [alias for word in entry.calls if has(word) for alias in _aliases(word, text)]
+                aliases += [alias for kept in entry.kept if has(kept.word) for alias in _names_given(kept, text)]
                 cues = (*entry.cues, *(_Cue(alias, rf"{alias}\s*\(") for alias in aliases))
                 if own := [offset for cue in cues if has(cue.word) for offset in _found(cue, text)]:
                     offsets += own
@@ -113,6 +117,13 @@ class Triggers:
 
 def _aliases(word: str, text: str) -> list[str]:
     return re.findall(re.escape(word) + _ALIAS.pattern, text)
+
+
+def _names_given(method: _Cue, text: str) -> Iterator[str]:
+    """Yield `send` for `send = client.messages.create`, with or without `partial`."""
+    for offset in _found(method, text):
+        if named := _KEPT_AS.search(text, max(offset - 200, 0), offset):
+            yield named[1]
 
 
 def _found(cue: _Cue, text: str) -> Iterator[int]:

@@ -30,7 +30,7 @@ _COUNTS = {
 _COUNT_NAMED = {name: count for count, names in _COUNTS.items() for name in names}
 _READS = re.compile(CACHE_READS)
 _WRITES = re.compile(r"(?i)cache_?(?:creation|write)")
-_ARITHMETIC = re.compile(r"(?i)tokens?\b[^\n]*[+<>]|[+<>][^\n]*tokens?\b|(?:total|context)\w*[^\n]*[+=]")
+_ARITHMETIC = re.compile(r"(?i)tokens?\b[^\n]*[+<>/]|[+<>][^\n]*tokens?\b|(?:total|context)\w*[^\n]*[+=]")
 _MEANS_THE_WHOLE = re.compile(r"(?i)total|context|size|used|length|window")
 _IS_ABOUT_RATES = re.compile(r"(?i)rate|tpm|per_min|throttl|uncached|bill|cost|price")
 
@@ -57,7 +57,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     if reads_cache or any(layout.markers for layout in requests.values()) or "messages" not in module.text:
         for spot in spots_matching(module, _ARITHMETIC):
             for node, name in _sums_in(spot.node) if not spot.ancestors else ():
-                METER.left = LIMITS.turn_steps
+                METER.left = LIMITS.list_steps
                 with suppress(Exhausted):
                     yield from _tally(survey, spot, node, name, requests)
 
@@ -67,7 +67,8 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)):
         yield node, name
     elif isinstance(node, ast.BinOp):
-        yield from [(node, name)] if isinstance(node.op, ast.Add) else ()
+        is_share = isinstance(node.op, ast.Div) and _MEANS_THE_WHOLE.search(last_name(node.right))
+        yield from [(node, name)] if isinstance(node.op, ast.Add) or is_share else ()
     elif isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             yield from _sums_in(value, str(getattr(key, "value", "")))
@@ -84,7 +85,8 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
 def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict[Span, Layout]) -> Iterator[Tally]:
     scope, module = spot.scope, spot.scope.module
     name = name or (scope.name if isinstance(spot.statement.node, ast.Return) else "")
-    is_limit = isinstance(node, ast.Compare)
+    is_share = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
+    is_limit = is_share or isinstance(node, ast.Compare)
     if _IS_ABOUT_RATES.search(f"{name} {scope.name} {module.snippet(node)}"):
         return
     if is_limit:
@@ -94,10 +96,10 @@ def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict
     elif not _MEANS_THE_WHOLE.search(name) or re.search(rf"\b{re.escape(name)}\W* \+= [^\n]*cache", scope.text):
         return
     at = inside(spot.ancestors, survey.machine.open_frame(scope).at(spot.statement.time))
-    leaves = Walk(survey.contents, follows_tests=False).over(at.value(node)).leaves
+    leaves = Walk(survey.contents, follows_tests=False, follows_origins=True).over(at.value(node)).leaves
     counted = [(_count_of(leaf), leaf) for leaf in leaves]
     source = next((leaf for count, leaf in counted if count == "input"), None)
-    if source is None or not isinstance(source.value, Unknown) or source.operations & {"*", "/"}:
+    if source is None or not isinstance(source.value, Unknown) or source.operations & {"*", "/" * (not is_share)}:
         return
     request = requests.get(source.value.at)
     if request:

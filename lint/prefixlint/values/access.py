@@ -211,7 +211,7 @@ def _put_item(items: Items, key: Value, inside: Change, whole: Change, depth: in
             return segment.changed(body=in_list(segment.body))
         assert isinstance(segment, Repeat)
         is_inside = wanted is None or any(one_object(item, wanted) for item in members(items_of(segment.body)))
-        if not is_inside:
+        if not is_inside and not _is_item_of(wanted, segment.over):
             return segment
         source = segment.over if isinstance(segment.over, Unknown) else Unknown("turns", segment.loop or NOWHERE, "")
         logged = whole(source.changed(edits=segment.edits))
@@ -235,6 +235,9 @@ def _put_any(item: Value, wanted: Value | None, inside: Change, in_segment: Chan
     if not isinstance(item, SEGMENTS):
         return inside(item) if wanted is not None and one_object(item, wanted) else item
     if isinstance(item, Spread) and isinstance(item.value, Unknown) and wanted is not None:
-        is_source = isinstance(wanted, Unknown) and wanted.identity[:-1] == item.value.identity
-        return in_segment(item) if is_source else item
+        return in_segment(item) if _is_item_of(wanted, item.value) else item
     return in_segment(item)
+
+
+def _is_item_of(item: Value | None, source: Value) -> bool:
+    return isinstance(item, Unknown) and isinstance(source, Unknown) and item.identity[:-1] == source.identity

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from prefixlint.limits import LIMITS
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -42,6 +44,12 @@ def within(allowance: int, work: Callable[[], T], otherwise: U) -> T | U:
         return otherwise
     finally:
         METER.left += kept
+
+
+def on_a_share(share: float, work: Callable[[], T], otherwise: U) -> T | U:
+    """Do one of several pieces of work, so that the others are still done if it runs away."""
+    # A mere glance is never shared out: it would leave a poor answer behind for whoever asks in earnest.
+    return within(max(int(METER.left * share), LIMITS.least_share), work, otherwise)
 
 
 class Purse:

@@ -176,6 +176,8 @@ class Position(Value):
     loop: Span | None = None
     at: Span = NOWHERE
     text: str = ""
+    cut: Cut | None = None
+    """The slice of a list of indexes that picked it."""
 
 
 UnknownKind = Literal["parameter", "argument", "field", "call", "fixed", "name", "turns", "limit"]
@@ -308,6 +310,8 @@ class Record(Value):
     """List items, each a pair, for the keys that are not constants."""
     token: object = field(default_factory=object)
     """Shared by every state of one object."""
+    put_first: Step | None = None
+    """Where it was put at the front of a list."""
 
     def via(self, *steps: Step) -> Record:
         return self._same_but(

@@ -213,7 +213,10 @@ def sliced(items: Items, start: Value | None, stop: Value | None, at: Span, text
             return items[low:high]
     if is_plain(items) and not any(isinstance(item, Record) for item in items):
         return (Spread(merge(None, Seq(items), EMPTY_LIST)),)
-    return (View(Seq(items), cut=cut_between(start, stop, at, text)),)
+    cut = cut_between(start, stop, at, text)
+    if isinstance(next(members(items), None), Position):
+        items = map_items(items, lambda item: (item.changed(cut=cut) if isinstance(item, Position) else item,))
+    return (View(Seq(items), cut=cut),)
 
 
 def cut_between(start: Value | None, stop: Value | None, at: Span, text: str) -> Cut:

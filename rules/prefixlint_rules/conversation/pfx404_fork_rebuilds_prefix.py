@@ -88,7 +88,7 @@ class Agent:
 from collections.abc import Iterator
 
 from prefixlint.findings import TraceStep
-from prefixlint.layouts.forks import forks
+from prefixlint.layouts.forks import drops_the_tools, forks
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report, listed
 from prefixlint_rules.support.traces import traced
@@ -97,7 +97,15 @@ _NAMES = {"tools": "tools", "system": "system text"}
 
 
 def check(layout: Layout) -> Iterator[Report]:
-    for fork in list(forks(layout))[:1]:
+    found = list(forks(layout))[:1]
+    if not found and (with_tools := drops_the_tools(layout)):
+        message = (
+            "This request resends a conversation without its tools, so it reads none of that conversation's cache."
+        )
+        steps = TraceStep(layout.span, "no tools", "cause"), TraceStep(with_tools, "the conversation uses tools")
+        advice = "Send the conversation's own tools and system prompt, and ignore any tool call in the reply."
+        yield Report("warning", message, advice, layout.span, traced(layout, *steps))
+    for fork in found:
         differences = listed([_NAMES.get(name, name) for name in fork.differences])
         if layout.is_prewarm:
             message = (

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
+from typing import Any
 
 from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.formats import formatted
 from prefixlint.evaluation.library.sets import set_of
+from prefixlint.evaluation.library.sources import fixed
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, either, items_of, merge
 from prefixlint.values.kinds import (
@@ -14,6 +17,7 @@ from prefixlint.values.kinds import (
     EMPTY_TEXT,
     NONE,
     Arguments,
+    Choice,
     Const,
     Cut,
     Derived,
@@ -24,6 +28,7 @@ from prefixlint.values.kinds import (
     Record,
     Repeat,
     Seq,
+    Spread,
     Test,
     Text,
     Unknown,
@@ -87,7 +92,20 @@ def _set(machine: Machine, arguments: Arguments) -> Value:
 
 @_models("sorted", "natsort.natsorted")
 def _sorted(machine: Machine, arguments: Arguments) -> Value:
-    return each(arguments.get(0) or EMPTY_LIST, lambda arm: Seq(in_stable_order(iterated(arm))))
+    ordered = each(arguments.get(0) or EMPTY_LIST, lambda arm: Seq(in_stable_order(iterated(arm))))
+    key = arguments.get(None, "key")
+    if not isinstance(key, Function) or not _reads_its_surroundings(key.target):
+        return ordered
+    rank = _call(machine, key, arguments, fixed(arguments))
+    return Choice((ordered, Seq((Spread(fixed(arguments)),))), selector=rank, at=arguments.at)
+
+
+def _reads_its_surroundings(function: Any) -> bool:
+    """Say whether a lambda reads a variable of the function around it, so that each call may rank differently."""
+    if function is None or not isinstance(function.scope.node, ast.Lambda) or function.closure.closure is None:
+        return False
+    names = {node.id for node in ast.walk(function.scope.node.body) if isinstance(node, ast.Name)}
+    return bool(names - {"self", *function.scope.parameters} & function.closure.flow.locals)
 
 
 @_models("reversed")

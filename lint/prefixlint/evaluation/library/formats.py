@@ -71,7 +71,7 @@ def written(value: Value, span: Span) -> Value:
 
 
 def formatted(machine: Machine, value: Value, spec: Value | None, span: Span) -> Value:
-    if spec is None or not any(is_clock(arm) for arm in alternatives(value)):
+    if spec is None or "%" not in (string(spec) or "%") or not any(is_clock(arm) for arm in alternatives(value)):
         return machine.show(value, span)
 
     def printed(arm: Value) -> Value:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from prefixlint.span import Span
 from prefixlint.values.access import field, put
 from prefixlint.values.combine import concat, each, items_of
+from prefixlint.values.effort import on_a_share
 from prefixlint.values.kinds import (
     ABSENT,
+    PAST_LIMIT,
     SEGMENTS,
     Arguments,
     Const,
@@ -33,7 +35,7 @@ def mutated(old: Value, name: str, arguments: Arguments) -> Value:
 
 
 def _mutated(old: Value, name: str, arguments: Arguments) -> Value:
-    first = arguments.get(0)
+    first = on_a_share(1 / 3, lambda: arguments.get(0), PAST_LIMIT)
     if isinstance(old, Seq):
         return old.changed(items=_list_after(old.items, name, first, arguments))
     if isinstance(old, Record) and old.type == "file" and name == "write" and first:
@@ -77,14 +79,15 @@ def _list_after(items: Items, name: str, first: Value | None, arguments: Argumen
         added = iterated(put_in_order(first, arguments.spans.get(0, arguments.at)))
         return (*items, *(item.via(step) for item in added))
     if name == "appendleft":
-        return (first.via(step), *items)
+        return _inserted(items, 0, first, step)
     if name == "insert" and (item := arguments.get(1)):
-        return _inserted(items, integer(first), item.via(step))
+        return _inserted(items, integer(first), item, step)
     return items
 
 
-def _inserted(items: Items, index: int | None, item: Value) -> Items:
+def _inserted(items: Items, index: int | None, item: Value, step: Step) -> Items:
     """An index within a stretch of unknown length stands at the stretch's near end; an unknown one, at the tail."""
+    item = (item.changed(put_first=step) if isinstance(item, Record) and index in (0, 1) else item).via(step)
     if index is None:
         return (*items, item)
     walk = items if index >= 0 else items[::-1]

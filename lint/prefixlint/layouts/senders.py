@@ -1,0 +1,29 @@
+"""Calls that look as if they send a prompt, whatever they lead to."""
+
+import ast
+import re
+
+from prefixlint.flow.spots import Spot
+from prefixlint.source.module import last_name
+
+SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
+_MESSAGE_KEYS = ("messages", "input", "contents")
+
+
+def is_sending(call: ast.Call) -> bool:
+    """Such a call is laid out in its own right, so nothing that it leads to need look behind it."""
+    keywords = {keyword.arg for keyword in call.keywords}
+    return "messages" in keywords and (bool(SENDS.search(last_name(call))) or "system" in keywords)
+
+
+def messages_given(spot: Spot) -> ast.expr | None:
+    """Return the expression that a call or a dict gives for the messages."""
+    match spot.node:
+        case ast.Call(args=[ast.Name(id="messages") as first, *_]):
+            return first
+        case ast.Call(keywords=keywords):
+            return next((keyword.value for keyword in keywords if keyword.arg in _MESSAGE_KEYS), None)
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return next((value for key, value in pairs if getattr(key, "value", None) in _MESSAGE_KEYS), None)
+    return None
