@@ -12,6 +12,11 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "prefixlint"]
 
 
+def after(preparation: str, *arguments: str) -> list[str]:
+    """Return the real command, run once `preparation` has changed something that no input can."""
+    return [sys.executable, "-c", f"{preparation}\nfrom prefixlint.cli import main\nmain()", *arguments]
+
+
 def program(system: str, *, name: str = "ask", imports: str = "from datetime import date, datetime") -> str:
     """Return a module that sets its cached system text on line 7 and sends it from line 8."""
     return f"""\

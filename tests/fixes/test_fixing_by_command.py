@@ -2,9 +2,10 @@
 
 import os
 import stat
+import subprocess
 
 import pytest
-from cli.scratch import UNSORTED, notebook, program
+from cli.scratch import UNSORTED, after, notebook, program
 
 MARK = '"cache_control": {"type": "ephemeral"}'
 SORTED = UNSORTED.replace('os.listdir("skills")', 'sorted(os.listdir("skills"))')
@@ -63,22 +64,22 @@ UNSAFE = {
 
 @pytest.mark.parametrize("kind", SAFE)
 def test_safe_fix(scratch, kind):
-    before, after = SAFE[kind]
+    before, mended = SAFE[kind]
     scratch.write({"app.py": before})
     for _ in range(2):
         assert scratch.run("check", "--fix").returncode == 0
-        assert scratch.read("app.py") == after
+        assert scratch.read("app.py") == mended
 
 
 @pytest.mark.parametrize("kind", UNSAFE)
 def test_unsafe_fix_waits_to_be_asked_for(scratch, kind):
-    before, after = UNSAFE[kind]
+    before, mended = UNSAFE[kind]
     scratch.write({"app.py": before})
     assert scratch.run("check", "--fix").returncode == 1
     assert scratch.read("app.py") == before
     for _ in range(2):
         assert scratch.run("check", "--fix", "--unsafe-fixes").returncode == 0
-        assert scratch.read("app.py") == after
+        assert scratch.read("app.py") == mended
 
 
 @pytest.mark.parametrize(
@@ -108,6 +109,25 @@ def test_mode_and_links_are_kept(scratch, tmp_path, link):
     assert scratch.run("check", "--fix").returncode == 0
     assert target.samefile(scratch.root / "app.py")
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == (SORTED, 0o751)
+
+
+SAVED_MEANWHILE = """
+from prefixlint.cli import check
+fix = check.fix
+def fix_while_an_editor_saves(*arguments):
+    fixed = fix(*arguments)
+    open("a.py", "w").write("newer = 1")
+    return fixed
+check.fix = fix_while_an_editor_saves
+"""
+
+
+def test_a_file_saved_during_the_run_is_kept_and_the_others_are_fixed(scratch):
+    scratch.write({"a.py": UNSORTED, "b.py": UNSORTED})
+    done = subprocess.run(after(SAVED_MEANWHILE, "check", "--fix"), cwd=scratch.root, capture_output=True, text=True)
+    assert (done.returncode, scratch.read("a.py"), scratch.read("b.py")) == (2, "newer = 1", SORTED)
+    assert done.stderr.startswith("prefixlint: a.py changed while it was being checked")
+    assert done.stderr.endswith("(1 other file fixed)\n")
 
 
 def test_a_notebook_has_no_fix_and_is_not_touched(scratch):

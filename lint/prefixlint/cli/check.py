@@ -110,10 +110,18 @@ def _rendered(outcome: Outcome, terminal: Terminal) -> str:
 
 
 def _write_fixes(fixed: Fixed) -> None:
+    """One file that cannot be written does not hold back the others."""
+    refusals = []
     for path, (before, after) in fixed.changes.items():
         from prefixlint.fixes.write import replace_file
 
-        replace_file(Path(path), before, after)
+        try:
+            replace_file(Path(path), before, after)
+        except UsageError as error:
+            refusals.append(str(error))
+    if refusals:
+        written = len(fixed.changes) - len(refusals)
+        raise UsageError("; ".join(refusals) + (f" ({counted(written, 'other file')} fixed)" if written else ""))
 
 
 def _preview(fixed: Fixed) -> int:
@@ -127,8 +135,8 @@ def _preview(fixed: Fixed) -> int:
     sys.stdout.flush()
     unsafe = sum(not finding.fix.safe for finding in fixed.outcome.fixable() if finding.fix)
     more = f" {counted(unsafe, 'more fix', 'more fixes')} available with `--unsafe-fixes`." if unsafe else ""
-    files = counted(len(fixed.changes), "file")
-    print(f"Would fix {counted(fixed.findings, 'finding')} in {files}.{more}", file=sys.stderr)
+    would = f"Would fix {counted(fixed.findings, 'finding')} in {counted(len(fixed.changes), 'file')}."
+    print((would if fixed.changes else "Nothing would change.") + more, file=sys.stderr)
     return 1 if fixed.changes else 0
 
 

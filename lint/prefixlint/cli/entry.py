@@ -5,6 +5,8 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import click
@@ -47,18 +49,28 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(_SUMMARIES.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_quietly(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
-        # Caught here, since click would answer either with status 1, which means findings.
+        with _ending_quietly(ctx):
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _ending_quietly(ctx: click.Context) -> Iterator[None]:
+    """Click would answer Ctrl-C or a closed pipe with status 1, which means findings."""
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except KeyboardInterrupt:
-            ctx.exit(_INTERRUPTED)
-        except BrokenPipeError:
-            _discard_output()
-            ctx.exit(_PIPE_CLOSED)
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        ctx.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        _discard_output()
+        ctx.exit(_PIPE_CLOSED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -68,6 +80,9 @@ def _prefixlint() -> None:
 
 
 def main() -> NoReturn:
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed by whoever started the command
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -12,6 +12,7 @@ _GIVES_A_DATETIME = frozenset({"now", "utcnow", "today", "astimezone"})
 _TIME_DIRECTIVE = re.compile(r"%[-_0^#]?[HIklMSfpPrRTXcs+]")
 # From the first directive for a date to the last, with a unit such as 日 or a bracket that closes behind it.
 _DATE_PART = re.compile(r"(?:.*%[-_0^#]?[aAbBCdDeFGhjmuUVwWxyY])(?:[^\x00-\x7f]|\))?")
+_FIELD_OF_A_TIME = re.compile(rf"\{{\w*(?:\.|:[^{{}}]*{_TIME_DIRECTIVE.pattern})")
 _PLAIN_LITERAL = re.compile(r"""(?P<quote>["'])(?P<format>[^"'\\]*)(?P=quote)""")
 _SPEC = re.compile(r"[\s)]*:(?P<format>[^{}\\]*)\}")
 
@@ -24,12 +25,12 @@ def date_only(fix: Fix, code: Code) -> Plan | None:
     if isinstance(parent, ast.Attribute) and isinstance(call := code.parents[parent], ast.Call):
         node, parent = call, code.parents[call]
     match node:
+        case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Attribute(attr="date" | "time" | "timetz")))):
+            return None
         case ast.Call(func=ast.Attribute(attr="strftime") | ast.Name(id="strftime"), args=arguments):
             literals = (_PLAIN_LITERAL.fullmatch(code.text, code.start(each), code.end(each)) for each in arguments)
             return _cut_format(next(filter(None, literals), None))
         case ast.Call(func=ast.Attribute(attr="isoformat") as method) if "#" not in code.source(node):
-            if last_name(method.value) in ("date", "time", "timetz"):
-                return None
             return lambda: [Edit(code.end(method) - len(method.attr), code.end(node), "date().isoformat()")]
     if isinstance(parent, ast.FormattedValue) and parent.format_spec:
         return _cut_format(_SPEC.match(code.text, code.end(node)))
@@ -43,7 +44,18 @@ def _is_only_printed(clock: ast.expr, code: Code) -> bool:
     if uses := uses_of(clock, code):
         return all(_prints(code.parents[use], code) for use in uses)
     parent = code.parents[clock]
-    return isinstance(parent, ast.Call | ast.keyword | ast.Tuple | ast.Dict) or _prints(parent, code)
+    is_handed_on = isinstance(parent, ast.Call | ast.keyword | ast.Tuple | ast.Dict)
+    return _prints(parent, code) or (is_handed_on and not _asks_for_the_time(parent, code))
+
+
+def _asks_for_the_time(node: ast.AST, code: Code) -> bool:
+    """A date would fill `{now:%H:%M}` with midnight, and has no `{now.hour}`."""
+    match code.parents[node] if isinstance(node, ast.keyword) else node:
+        case ast.Call(func=ast.Attribute(attr="format", value=template)):
+            places = code.bindings(template.id) if isinstance(template, ast.Name) else [template]
+            texts = (part.value for place in places for part in ast.walk(place) if isinstance(part, ast.Constant))
+            return any(_FIELD_OF_A_TIME.search(str(text)) for text in texts)
+    return False
 
 
 def _prints(node: ast.AST, code: Code) -> bool:
@@ -52,7 +64,8 @@ def _prints(node: ast.AST, code: Code) -> bool:
             return True
         case ast.keyword():
             return _prints(code.parents[node], code)
-    return isinstance(node, ast.Call) and last_name(node) in ("str", "format", "render", "substitute")
+    is_printer = isinstance(node, ast.Call) and last_name(node) in ("str", "format", "render", "substitute")
+    return is_printer and not _asks_for_the_time(node, code)
 
 
 def _cut_format(found: re.Match[str] | None) -> Plan | None:

@@ -18,6 +18,8 @@ def sort(fix: Fix, code: Code) -> Plan | None:
         return None
     if isinstance(node, ast.Call) and last_name(node) in _NOT_SORTABLE:
         return None
+    if isinstance(node, ast.Set) and _mixes_types(node):
+        return None
     if not _is_a_list(node) and len(uses := uses_of(node, code) or []) == 1:
         node = uses[0]  # an iterator does its work, and may raise, where it is used
     if not _a_list_will_do(node, code) or ("sorted" in code.text and code.bindings("sorted")):
@@ -30,6 +32,12 @@ def sort(fix: Fix, code: Code) -> Plan | None:
         start, end = start + 1, end - 1
     space = " " if code.text[start - 1 : start].isalnum() else ""
     return lambda: [Edit(start, start, f"{space}sorted("), Edit(end, end, ")")]
+
+
+def _mixes_types(literal: ast.Set) -> bool:
+    """`sorted({"a", None})` is sure to raise."""
+    types = {type(item.value) for item in literal.elts if isinstance(item, ast.Constant)}
+    return len(types) > 1 and not types <= {bool, int, float}
 
 
 def _a_list_will_do(node: ast.expr, code: Code) -> bool:

@@ -1,0 +1,82 @@
+"""Cached, uncached, serial and parallel runs agree, whatever was edited in between."""
+
+import json
+import random
+
+import pytest
+from cli.scratch import program
+
+from prefixlint.output import as_json
+from prefixlint.workspace.pipeline import Order, lint
+
+IMPORTS = "import os, time, uuid\n"
+VALUES = ['"steady"', "str(time.time())", "str(uuid.uuid4())", '" ".join(os.listdir("."))', 'time.strftime("%d")']
+TEMPLATES = ["Be kind.", "It is {{ now }}.", "{% include 'footer.j2' %}", "{% if now %}Late.{% endif %}", "{% broken"]
+RENDER = 'Environment(loader=FileSystemLoader("texts")).get_template("main.j2").render(now=time.time())'
+FIXED_FILES = {
+    "rules.md": "Answer from the handbook.\n" * 400,
+    "shop/__init__.py": "",
+    "shop/direct.py": program('note() + open("rules.md").read()', imports="from shop.notes import note"),
+    "shop/wrapper.py": program('text + open("rules.md").read()', name="send").replace("(history)", "(history, text)"),
+    "shop/rendered.py": program(RENDER, imports="import time; from jinja2 import Environment, FileSystemLoader"),
+    "shop/agent.py": program("Agent().persona()", imports="from shop.base import Agent"),
+}
+
+
+def helper(name, value):
+    return f"{IMPORTS}def {name}():\n    return {value}\n"
+
+
+def caller(value):
+    return f"{IMPORTS}from shop.wrapper import send\ndef handle(history):\n    return send(history, {value})\n"
+
+
+def base(value):
+    return f"{IMPORTS}class Agent:\n    def persona(self):\n        return {value}\n"
+
+
+# What each file may hold. Any of them may also be missing.
+CONTENTS = {
+    "shop/notes.py": [*(helper("note", value) for value in VALUES), "from shop.deep import note\n", "def note(:\n"],
+    "shop/deep.py": [helper("note", value) for value in VALUES],
+    "shop/notes/__init__.py": [helper("note", value) for value in VALUES[:2]],
+    "shop/base.py": [*map(base, VALUES), "from shop.deep import note\n" + base("note()")],
+    "shop/caller.py": [*map(caller, VALUES), "handled = 0\n"],
+    "jobs/nightly.py": [*map(caller, VALUES), "# prefixlint: ignore-file[PFX101]\n" + caller(VALUES[1])],
+    "texts/main.j2": TEMPLATES,
+    "texts/footer.j2": TEMPLATES[:2],
+    "prefixlint.toml": ['stable = ["shop.deep.note"]', 'exclude = ["jobs/"]', 'ignore = ["PFX102"]'],
+    ".gitignore": ["jobs/\n", "caller.py\n"],
+}
+
+
+def edit(scratch, name, chance):
+    if chance.random() < 0.2:
+        (scratch.root / name).unlink(missing_ok=True)
+    else:
+        scratch.write({name: chance.choice(CONTENTS[name])})
+
+
+def report(scratch, path, **flags):
+    order = Order([path], str(scratch.root), flags={"min-severity": "hint", "jobs": 1, **flags})
+    return json.loads(as_json.render(lint(order)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_way_to_run_agrees_after_each_edit(scratch, seed):
+    chance = random.Random(seed)
+    scratch.write(FIXED_FILES)
+    for name in CONTENTS:
+        edit(scratch, name, chance)
+    answers = set()
+    for step in range(1, 21):
+        edit(scratch, name := chance.choice(list(CONTENTS)), chance)
+        path = name if (scratch.root / name).exists() and chance.random() < 0.3 else "."
+        expected = report(scratch, path, **{"no-cache": True})
+        assert expected["failures"] == []
+        if step % 10 == 0:  # Only a process with no other thread forks, so these go through the command.
+            for flags in (["--no-cache"], []):
+                assert scratch.report(path, "--min-severity", "hint", "--jobs", "2", *flags) == expected, (step, name)
+        assert report(scratch, path) == expected, (step, name)
+        answers.add(json.dumps(expected["findings"]))
+    assert len(answers) > 3, "the edits should change the findings"
