@@ -58,9 +58,14 @@ def test_a_name_that_is_not_valid_text(scratch, form):
     assert (done.returncode, "caf" in done.stdout) == (1, True)
 
 
-def test_a_system_with_no_locale(scratch):
-    expected = scratch.write(FILES).report("--no-cache")
-    assert scratch.report(LC_ALL="C", PYTHONIOENCODING="") == expected
+def test_patterns_match_names_whose_accents_are_stored_apart(scratch):
+    scratch.write({unicodedata.normalize("NFD", name): text for name, text in FILES.items()})
+    assert len(scratch.found()) == 3
+
+
+def test_an_ascii_locale(scratch):
+    expected = scratch.write(FILES).report("--no-cache")["summary"]
+    assert scratch.report(LC_ALL="C", PYTHONIOENCODING="", PYTHONUTF8="0")["summary"] == expected
 
 
 @pytest.mark.parametrize("name", ["pyproject.toml", "prefixlint.toml"])

@@ -19,7 +19,7 @@ class Patterns:
 
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
         self._folder = folder
-        kept = [line for line in lines if line.strip() and not line.startswith("#")]
+        kept = [_comparable(line) for line in lines if line.strip() and not line.startswith("#")]
         # The last line that matches decides.
         self._lines = [(max(_NOT_LITERAL.split(line), key=len), line) for line in reversed(kept)]
         self._compiled: dict[str, re.Pattern[str] | None] = {}
@@ -29,14 +29,14 @@ class Patterns:
 
     def covers(self, path: str, *, is_folder: bool = False) -> bool:
         """Say whether an absolute path, or a folder that holds it, is matched."""
-        inner = below(path, self._folder)
+        inner = _comparable(below(path, self._folder) or "")
         if not inner or not any(literal in inner for literal, _ in self._lines):
             return False
         return bool(self.verdict(path, is_folder=is_folder)) or self.covers(path.rpartition("/")[0], is_folder=True)
 
     def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
         """Say if a path itself is matched (True), taken back by a `!` line (False) or not mentioned (None)."""
-        inner = below(path, self._folder)
+        inner = _comparable(below(path, self._folder) or "")
         if not inner:
             return None
         for line in [line for literal, line in self._lines if literal in inner]:
@@ -58,6 +58,15 @@ class Patterns:
         match = regex.search(inner) if regex else None
         # pathspec fills a group where only a folder above matched. To git, `!folder` says nothing of its files.
         return match is not None and match.lastgroup is None
+
+
+def _comparable(text: str) -> str:
+    """macOS may store an accent apart from its letter, and in an ASCII locale a name arrives as escaped bytes."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text.encode(errors="surrogateescape").decode(errors="surrogateescape"))
 
 
 def _may_match(line: str, name: str) -> bool:
