@@ -13,6 +13,7 @@ class Limits(NamedTuple):
     steps: int = 24_000
     test_steps: int = 100
     least_share: int = 250
+    callee_steps: int = 250
     decider_steps: int = 600
     all_decider_steps: int = 4_000
     origin_steps: int = 1_500

@@ -35,8 +35,11 @@ def arguments_of(call: ast.Call, at: At) -> Arguments:
         else:
             record = as_record(at.value(keyword.value), at.span(keyword))
             keywords = {**{key: lazy for key, lazy in record.fields.items() if isinstance(key, str)}, **keywords}
+            spans = {**record.key_spans, **spans}
             rest += [record.base] if record.base else []
-    arguments = Arguments(tuple(positional), keywords, at.span(call), at.snippet(call), tuple(rest), spans, at.frame)
+    is_unpacked = not all(keyword.arg for keyword in call.keywords)
+    span, text = at.span(call), at.snippet(call)
+    arguments = Arguments(tuple(positional), keywords, span, text, tuple(rest), spans, at.frame, at.time, is_unpacked)
     if not at.bindings:
         at.frame.calls[call] = arguments
     return arguments

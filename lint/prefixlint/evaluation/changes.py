@@ -21,7 +21,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, one_object
-from prefixlint.values.effort import within
+from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -110,7 +110,7 @@ def _augmented(old: Value, change: Changed, at: At) -> Value:
     assert isinstance(node, ast.AugAssign)
     if old is ABSENT or old is CIRCULAR:
         old = Unknown("field", at.span(node.target), at.snippet(node.target))
-    return binary(node.op, old, at.part(node.value, 3), at, node, None, node.value)
+    return binary(node.op, old, at.part(node.value, 6), at, node, None, node.value)
 
 
 def _after_call(old: Value, change: Changed, at: At) -> Value:
@@ -148,9 +148,9 @@ def _after_method(old: Value, call: ast.Call, at: At) -> Value:
 def _after_helper(old: Value, change: Changed, at: At) -> Value:
     call = change.node
     assert isinstance(call, ast.Call)
-    if isinstance(old, Unknown) and old.hint.partition("[")[0] not in ("", "list", "dict"):
+    if isinstance(old, Unknown) and (old.kind == "limit" or old.hint.partition("[")[0] not in ("", "list", "dict")):
         return old
-    bound = _target(at.value(call.func))
+    bound = within(LIMITS.callee_steps, lambda: _target(at.value(call.func)), None)
     if bound is None:
         return old
     keys = {**{id(node): i for i, node in enumerate(call.args)}, **{id(k.value): k.arg for k in call.keywords}}
@@ -160,7 +160,8 @@ def _after_helper(old: Value, change: Changed, at: At) -> Value:
         return old
     rebound = [binding for binding in history if isinstance(binding, Assigned)]
     frame = activate(bound, arguments_of(call, at))
-    after = within(LIMITS.writer_steps, lambda: final_value(frame, name), None) if frame else None
+    allowance = min(max(METER.left // 3, LIMITS.least_share), LIMITS.writer_steps)
+    after = within(allowance, lambda: final_value(frame, name), None) if frame else None
     if after is None or after is CIRCULAR or (rebound and not _is_edit_of(after, old)):
         return old
     return after

@@ -56,7 +56,7 @@ def _call(node: ast.Call, at: At) -> Value:
     machine, callee = at.frame.machine, node.func
     if isinstance(callee, ast.Attribute):
         return machine.call_method(at.value(callee.value), callee.attr, arguments_of(node, at))
-    return machine.call(at.value(callee), arguments_of(node, at)._replace(time=at.time))
+    return machine.call(at.value(callee), arguments_of(node, at))
 
 
 def _f_string(node: ast.JoinedStr, at: At) -> Value:
@@ -78,11 +78,12 @@ def _binary(node: ast.BinOp, at: At) -> Value:
         chain.append(chain[-1].left)
     among = sum(not isinstance(operand, ast.Constant) for operand in (chain[-1].left, *(link.right for link in chain)))
     value = at.part(chain[-1].left, among)
+    among -= not isinstance(chain[-1].left, ast.Constant)
     for link in reversed(chain):
+        right = at.part(link.right, among)
+        among -= not isinstance(link.right, ast.Constant)
         is_joined = link is not chain[-1] and isinstance(value, Text)
-        value = binary(
-            link.op, value, at.part(link.right, among), at, link, None if is_joined else link.left, link.right
-        )
+        value = binary(link.op, value, right, at, link, None if is_joined else link.left, link.right)
     return value
 
 
@@ -124,12 +125,12 @@ def _conditional(node: ast.IfExp, at: At) -> Value:
 
 def _items(nodes: list[ast.expr], at: At) -> Items:
     items: list[Value] = []
-    for node in nodes:
+    for index, node in enumerate(nodes):
         if isinstance(node, ast.Starred):
             step = Step(at.span(node), "spliced into the list")
             items.extend(item.via(step) for item in items_visited(node.value, at))
         else:
-            items.append(at.part(node, len(nodes)))
+            items.append(at.part(node, len(nodes) - index))
     return tuple(items)
 
 

@@ -165,10 +165,10 @@ class At(NamedTuple):
         return self.frame.machine.evaluate(node, self)
 
     def part(self, node: ast.expr, among: int) -> Value:
-        """Return the value of one of several parts of a text or a list."""
+        """Return the value of a part of a text or a list; `among` counts it and the parts still to come."""
         if among < 2 or isinstance(node, ast.Constant):
             return self.value(node)
-        return on_a_share(1 / min(among, 3), lambda: self.value(node), PAST_LIMIT)
+        return on_a_share(min(1 / 2, 2 / among), lambda: self.value(node), PAST_LIMIT)
 
     def lazy(self, node: ast.expr) -> Lazy:
         return Lazy(self.value(node) if isinstance(node, ast.Constant) else lambda: self.value(node))

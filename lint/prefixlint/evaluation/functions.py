@@ -158,7 +158,7 @@ def bind(bound: Bound, arguments: Arguments) -> dict[str, Lazy]:
             note = f"passed to `{scope.owner.name if scope.owner and scope.name == '__init__' else scope.name}` as `{name}`"
             step = Step(arguments.spans.get(key, arguments.at), note, certainty=bound.certainty, subject=name)
             filled[name] = lazy.via(step) if step.span.path else lazy
-            if isinstance(key, str) and key not in arguments.spans:
+            if arguments.is_unpacked:
                 filled[name] = _or_default(bound, name, filled[name])
         elif isinstance(key, int):
             spare.append(lazy)

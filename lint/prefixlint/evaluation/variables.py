@@ -29,7 +29,23 @@ from prefixlint.flow.graph import (
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import merge
 from prefixlint.values.effort import Exhausted, spend
-from prefixlint.values.kinds import CIRCULAR, EMPTY_LIST, NOWHERE, PAST_LIMIT, Const, External, Inert, Unknown, Value
+from prefixlint.values.kinds import (
+    CIRCULAR,
+    EMPTY_LIST,
+    NOWHERE,
+    PAST_LIMIT,
+    SEGMENTS,
+    Choice,
+    Const,
+    External,
+    Inert,
+    Record,
+    Seq,
+    Spread,
+    Unknown,
+    Value,
+)
+from prefixlint.values.lists import members
 from prefixlint.values.trail import Pace, Step
 
 _BUILTINS = frozenset(dir(builtins))
@@ -128,6 +144,8 @@ def _assigned(frame: Frame, binding: Assigned) -> Value:
     value = frame.machine.annotated(unpacked(at.value(source), binding.unpack), binding.annotation, at)
     if isinstance(value, Inert):
         return value
+    if isinstance(value, Unknown) and value.kind == "call" and _refines_itself(binding):
+        value = _still_a_conversation(variable(binding.name, at), value)
     if binding.frozen:
         return value.via(Step(at.span(binding.target), f"stored once in `{binding.name}`", cap=Pace.SLOW))
     if frame.closure is None and not any(
@@ -135,3 +153,22 @@ def _assigned(frame: Frame, binding: Assigned) -> Value:
     ):
         return value.via(Step(at.span(binding.target), f"stored in `{binding.name}` at import", cap=Pace.PROCESS))
     return value.via(Step(at.span(binding.target), f"stored in `{binding.name}`"))
+
+
+def _refines_itself(binding: Assigned) -> bool:
+    call = binding.value.value if isinstance(binding.value, ast.Await) else binding.value
+    first = call.args[0] if isinstance(call, ast.Call) and call.args else None
+    return isinstance(first, ast.Name) and first.id == binding.name and not binding.unpack
+
+
+def _still_a_conversation(before: Value, result: Unknown) -> Value:
+    """After `messages = tidy(messages)`, by code that is not seen, the fixed turns are still around the history."""
+    items = before.items if isinstance(before, Seq) else ()
+    start = next((index for index, item in enumerate(items) if isinstance(item, SEGMENTS)), None)
+    if start is None or not any(isinstance(item, Record) and "role" in item.fields for item in members(items)):
+        return result
+    place = next(
+        (i for i, item in enumerate(items) if not isinstance(getattr(item, "value", None), Choice) and i >= start),
+        start,
+    )
+    return Seq((*items[:place], Spread(result), *items[place:]))

@@ -32,7 +32,7 @@ from prefixlint.source.module import Scope, last_name
 MUTATORS = frozenset(
     "append appendleft extend insert add update setdefault pop popleft remove discard clear sort reverse write".split()
 )
-_READERS = frozenset(dir(builtins)) | frozenset(dir(str)) | MUTATORS | {"get", "items", "keys", "values", "copy"}
+_READERS = frozenset({*dir(builtins), *dir(str), *MUTATORS, "get", "items", "keys", "values", "copy"}) - {"__init__"}
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 
 

@@ -54,7 +54,7 @@ def drops_the_tools(layout: Layout) -> Span | None:
     """Return where a conversation is seen to use tools, if this request resends it with a task and no tools."""
     spot, frame = layout.context.levels[-1]
     given = [origin for origin in layout.history_origins.values() if getattr(origin, "owner", None) == spot.scope.span]
-    has_tools = layout.tier("tools") or "tools" in layout.arguments.fields or layout.arguments.base
+    has_tools = layout.tier("tools") or "tools" in layout.arguments.fields or _is_passed_on(layout)
     if not given or has_tools or not layout.shape.tools or layout.context.callers or not _may_be_a_fork(layout):
         return None
     if not _has_the_conversations_model(layout):
@@ -68,6 +68,10 @@ def drops_the_tools(layout: Layout) -> Span | None:
                 return Span(scope.module.path, line, column, line, column + len(used[0]))
         scopes = [caller.spot.scope for scope in scopes[:2] for caller in callers_of(frame.machine, scope)]
     return None
+
+
+def _is_passed_on(layout: Layout) -> bool:
+    return getattr(layout.arguments.base, "kind", "call") != "call"
 
 
 def _has_the_conversations_model(layout: Layout) -> bool:
@@ -87,7 +91,8 @@ def _may_be_a_fork(layout: Layout) -> bool:
 
 
 def _ends_with_an_instruction(layout: Layout) -> bool:
-    last = [block for block in layout.newest[-1:] if block.role in ("user", "system") and not block.around.branches]
+    sure = [block for block in layout.tier("messages") if not (block.is_history and block.around.branches)][-1:]
+    last = [b for b in sure if b.role in ("user", "system") and not b.around.branches and not b.is_history]
     extent = layout.extent(last)
     asks = any(getattr(leaf.value, "kind", "") == "parameter" for block in last for leaf in layout.walk(block).leaves)
     return extent.least >= _AN_INSTRUCTION and not asks

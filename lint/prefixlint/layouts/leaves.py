@@ -55,10 +55,10 @@ class _Path(NamedTuple):
 
 
 class Walk:
-    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool | None = None) -> None:
+    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool = True) -> None:
         self.contents = contents
         self.follows_tests = follows_tests
-        self.follows_origins = follows_tests if follows_origins is None else follows_origins
+        self.follows_origins = follows_tests and follows_origins
         self.leaves: list[Leaf] = []
         self.offset = 0
         self._left = 10 * LIMITS.parts

@@ -80,7 +80,7 @@ class Roles:
         pace, certainty = found.pace, min([found.certainty, *(step.certainty for step in leaf.trail)])
         if found.kind not in ("order", "json"):
             pace = min([pace, *(step.cap for step in leaf.trail)])
-        if pace < Pace.REQUEST and found.kind == "lookup":
+        if pace < Pace.REQUEST and found.kind == "lookup" and not leaf.fork:
             return None  # loaded once and kept
         if pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup"):
             if self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
@@ -193,8 +193,10 @@ class Roles:
             return False
         if leaf.cut and leaf.cut.keeps == "newest" and not leaf.fork and self.layout.history:
             return value.hint != "str" or EACH in value.path
-        is_named = bool(value.path) and value.path[-1] in self.layout.sources.histories
-        return is_named and ("len" in leaf.operations or (not leaf.fork and "loads" in leaf.operations))
+        histories = self.layout.sources.histories
+        if value.callee.endswith(".loads") and not leaf.fork:
+            return value.text.rstrip(")").rpartition(".")[2] in histories
+        return bool(value.path) and value.path[-1] in histories and "len" in leaf.operations
 
     def _is_changed_by_turns(self, value: Unknown) -> bool:
         """Say whether it is a count of tokens used, or an attribute that one of the tools changes."""
@@ -247,12 +249,9 @@ class Roles:
                 verdicts.append(("counter", Pace.REQUEST, Certainty.LIKELY))
             if not isinstance(inner, Unknown):
                 continue
-            operation = "loads" if value.callee.endswith(".loads") else "call"
-            given = given._replace(fork=leaf.fork, operations=given.operations | {operation})
+            given = given._replace(fork=leaf.fork, operations=given.operations | {"call"})
             key = self._unknown(inner, given, depth + 1)
-            if key and key.kind == "history" and operation == "loads":
-                verdicts.append(("history", Pace.REQUEST, Certainty.LIKELY))
-            elif key and key.kind in ("question", "lookup"):
+            if key and key.kind in ("question", "lookup"):
                 verdicts.append(
                     (
                         "lookup",

@@ -57,7 +57,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     if reads_cache or any(layout.markers for layout in requests.values()) or "messages" not in module.text:
         for spot in spots_matching(module, _ARITHMETIC):
             for node, name in _sums_in(spot.node) if not spot.ancestors else ():
-                METER.left = LIMITS.list_steps
+                METER.left = LIMITS.turn_steps
                 with suppress(Exhausted):
                     yield from _tally(survey, spot, node, name, requests)
 
@@ -96,8 +96,8 @@ def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict
     elif not _MEANS_THE_WHOLE.search(name) or re.search(rf"\b{re.escape(name)}\W* \+= [^\n]*cache", scope.text):
         return
     at = inside(spot.ancestors, survey.machine.open_frame(scope).at(spot.statement.time))
-    leaves = Walk(survey.contents, follows_tests=False, follows_origins=True).over(at.value(node)).leaves
-    counted = [(_count_of(leaf), leaf) for leaf in leaves]
+    leaves = Walk(survey.contents, follows_tests=False).over(at.value(node)).leaves
+    counted = [(_count_of(leaf, module), leaf) for leaf in leaves]
     source = next((leaf for count, leaf in counted if count == "input"), None)
     if source is None or not isinstance(source.value, Unknown) or source.operations & {"*", "/" * (not is_share)}:
         return
@@ -113,8 +113,12 @@ def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict
         yield Tally(use, module.span(node), module.snippet(node), counts, source, request.span if request else None)
 
 
-def _count_of(leaf: Leaf) -> str | None:
+def _count_of(leaf: Leaf, module: Module) -> str | None:
     value = leaf.value
+    if isinstance(value, Unknown) and value.kind == "argument" and not value.path:
+        # A stream's counts are added up in one long loop, and handed on under the same name.
+        fed = re.search(rf"\b{re.escape(value.text)} \+?= \(?\s*[\w.]*usage\.(\w+)", module.text)
+        return _COUNT_NAMED.get(fed[1]) if fed else None
     if not isinstance(value, Unknown) or not value.path or "usage_metadata" in value.path:
         return None
     return _COUNT_NAMED.get(str(value.path[-1]))

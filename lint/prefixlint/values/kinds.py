@@ -353,6 +353,8 @@ class Arguments(NamedTuple):
     caller: Any = None
     time: int = 0
     """When the call is made, for `super()` and `locals()`."""
+    is_unpacked: bool = False
+    """Some keywords come from `**mapping`, and may be there on some paths only."""
 
     def get(self, position: int | None, keyword: str = "") -> Value | None:
         if position is not None and position < len(self.positional):

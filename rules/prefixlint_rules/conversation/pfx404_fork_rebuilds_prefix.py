@@ -102,7 +102,11 @@ def check(layout: Layout) -> Iterator[Report]:
         message = (
             "This request resends a conversation without its tools, so it reads none of that conversation's cache."
         )
-        steps = TraceStep(layout.span, "no tools", "cause"), TraceStep(with_tools, "the conversation uses tools")
+        steps = (
+            TraceStep(layout.span, "no tools", "cause"),
+            TraceStep(layout.setting_span("messages"), "the history is sent again"),
+            TraceStep(with_tools, "the conversation uses tools"),
+        )
         advice = "Send the conversation's own tools and system prompt, and ignore any tool call in the reply."
         yield Report("warning", message, advice, layout.span, traced(layout, *steps))
     for fork in found:

@@ -12,10 +12,12 @@ from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.library.sources import fixed
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, either, items_of, merge
+from prefixlint.values.effort import on_a_share
 from prefixlint.values.kinds import (
     EMPTY_LIST,
     EMPTY_TEXT,
     NONE,
+    TOO_COSTLY,
     Arguments,
     Choice,
     Const,
@@ -150,7 +152,7 @@ def _measured(bound: Value) -> Value | None:
 
 @_models("len")
 def _len(machine: Machine, arguments: Arguments) -> Value:
-    value = arguments.get(0) or NONE
+    value = on_a_share(1 / 4, lambda: arguments.get(0), TOO_COSTLY) or NONE
     size = length(value.items) if isinstance(value, Seq) and not value.unordered else None
     if isinstance(value, Const) and isinstance(value.value, str):
         size = len(value.value)

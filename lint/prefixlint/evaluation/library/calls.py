@@ -54,7 +54,8 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
     if name in _DUMPS:
         return dumped(name, arguments)
     if name in _LOADS:
-        return loaded(name, arguments)
+        is_history = arguments.text.rstrip(")").rpartition(".")[2] in sources.histories
+        return opaque(External(name), "", arguments) if is_history else loaded(name, arguments)
     if name == "time.strftime":
         time = arguments.get(1) or Varying("clock", Pace.REQUEST, arguments.at, arguments.text, "datetime")
         return each(time, lambda arm: with_format(arm, first.get(), arguments.at) if isinstance(arm, Varying) else arm)

@@ -75,6 +75,9 @@ def package_folder(machine: Machine, arguments: Arguments) -> Value:
         if isinstance(package, Namespace)
         else machine.project.find_module(string(package) or "-", importer)
     )
+    outer, _, inner = (string(package) or "").rpartition(".")
+    if stem is None and outer and (parent := machine.project.find_module(outer, importer)):
+        stem = f"{parent}/{inner}"  # a folder of data alone
     return PathName(path_of_file(stem)) if isinstance(stem, str) else Derived("path", ())
 
 
