@@ -44,8 +44,12 @@ class Limits(NamedTuple):
     history_depth: int = 3
     contexts: int = 24
     context_steps: int = 10_000
-    chain_steps: int = 10_000
-    file_chain_steps: int = 25_000
+    chain_steps: int = 7_000
+    file_chain_steps: int = 10_000
+    plain_chain_steps: int = 3_000
+    file_plain_chain_steps: int = 5_000
+    least_chain_steps: int = 400
+    wrapper_steps: int = 500
 
 
 LIMITS = Limits()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -14,9 +15,9 @@ from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.hierarchy import find_method, lineage, subclass_names
 from prefixlint.evaluation.iteration import inside
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.spots import Spot, spots_matching
+from prefixlint.flow.spots import Spot, spots_matching, spots_on
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Class, Scope, last_name, matching_lines
+from prefixlint.source.module import Class, Scope, last_name, lines_at, matching_lines
 from prefixlint.source.project import is_test
 from prefixlint.values.combine import items_of
 from prefixlint.values.effort import spend
@@ -28,6 +29,9 @@ from prefixlint.values.truth import alternatives
 # Calls that take a function and call it with the arguments that follow, or with each of their items.
 _FORWARDS = frozenset({"submit", "to_thread", "partial", "run_in_executor", "start_soon", "run_sync", "Thread"})
 _MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
+_FORWARDED = re.compile(rf"(?:{'|'.join(sorted(_FORWARDS | _MAPS))})\((?:[^()]|\([^()]*\))*\Z")
+_CALLED_OR_INDEXED = r"(?:[(\[]|\.get\()"
+_ASSIGNED_TO = re.compile(r"(\w+) = (?:\w+\.)*\Z")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes, int) for name in dir(kind)) | {
     *("read", "write", "close", "open", "create", "run", "send", "json", "post", "put", "load", "save", "start"),
     *("invoke", "stream", "parse", "render", "execute", "result", "connect", "delete", "list", "text", "name"),
@@ -102,11 +106,9 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
         paths.sort(key=lambda path: (path != home, not path.startswith(home.rpartition("/")[0])))
         calling = (path for path in paths if _may_call(project.data(path) or b"", name))
         for module in filter(None, map(project.module, itertools.islice(calling, LIMITS.caller_files))):
-            aliases = [] if owner and name != owner.name else re.findall(rf"\b{re.escape(name)} as (\w+)", module.text)
+            aliases = [] if owner and name != owner.name else re.findall(rf"{_whole(name)} as (\w+)", module.text)
             names += [alias for alias in aliases if alias not in names and len(names) < LIMITS.overrides]
-            for spot in spots_matching(
-                module, _mention(name, any(f"{word}(" in module.text for word in _FORWARDS | _MAPS))
-            ):
+            for spot in spots_on(module, lines_at(module.text, _calls_in(module.text, name))):
                 spend()
                 if isinstance(spot.node, ast.Call) and (callee := _callee_in(spot.node, name)):
                     yield CallSite(spot, callee)
@@ -115,7 +117,7 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
     if owner and target.name == "__init__":
         for path in dict.fromkeys(path for path, _ in subclass_names(machine, owner)[: LIMITS.overrides]):
             module = project.module(path)
-            for spot in spots_matching(module, re.compile(r"\.__init__\(")) if module else ():
+            for spot in spots_matching(module, project.pattern(r"\.__init__\(")) if module else ():
                 if isinstance(spot.node, ast.Call) and last_name(spot.node) == "__init__":
                     yield CallSite(spot, spot.node.func)
 
@@ -131,26 +133,34 @@ def _dispatches(machine: Machine, target: Scope) -> Iterator[CallSite]:
     for holder in filter(str.isidentifier, dict.fromkeys(holders)):
         paths = [path for path in project.search(holder) if not is_test(path)][: LIMITS.caller_files]
         for user in filter(None, map(project.module, paths)):
-            use = re.compile(rf"(?:(\w+) = )?(?:\w+\.)*(?<!def )\b{holder}(?:[(\[]|\.get\()")
-            names = {holder, *filter(None, use.findall(user.text))}
-            for spot in spots_matching(user, re.compile(rf"\b(?:{'|'.join(sorted(names))})(?:[(\[]|\.get\()")):
+            uses = (use.start() for use in re.finditer(_whole(holder) + _CALLED_OR_INDEXED, user.text))
+            kept = (_ASSIGNED_TO.search(user.text, user.text.rfind("\n", 0, use) + 1, use) for use in uses)
+            names = {holder, *(match[1] for match in kept if match)}
+            pattern = project.pattern(f"(?:{'|'.join(map(_whole, sorted(names)))}){_CALLED_OR_INDEXED}")
+            for spot in spots_matching(user, pattern):
                 spend()
                 if isinstance(spot.node, ast.Call) and last_name(spot.node.func) in {*names, "get"}:
                     yield CallSite(spot, spot.node.func)
 
 
-def _mention(name: str, may_be_forwarded: bool) -> re.Pattern[str]:
+def _whole(name: str) -> str:
+    """Return a pattern for a use of the name. It starts with the name itself, which makes the search fast."""
     word = re.escape(name)
-    return re.compile(rf"{word}(?<!\w{word})(?<!def {word})" + (r"\s*[(,)]" if may_be_forwarded else r"\("))
+    return rf"{word}(?<!\w{word})(?<!def {word})"
 
 
+def _calls_in(text: str, name: str) -> Iterator[int]:
+    """Yield where the name is called, or is handed to something that will call it."""
+    for use in re.finditer(_whole(name) + r"(?:\(|\s*[,)])", text):
+        if use[0].endswith("(") or _FORWARDED.search(text, max(use.start() - 200, 0), use.start()):
+            yield use.start()
+
+
+@functools.lru_cache(maxsize=4096)
 def _may_call(data: bytes, name: str) -> bool:
     """Rule out, before parsing, a file that only imports or annotates with the name."""
-    word = re.escape(name)
-    if re.search(rf"{word}(?<!\w{word})(?<!def {word})(?:\(| as )".encode(), data):
-        return True
-    forwarders = (forwarder for forwarder in _FORWARDS | _MAPS if f"{forwarder}(".encode() in data)
-    return any(re.search(rf"{forwarder}\([^()]{{0,200}}\b{word}\b".encode(), data) for forwarder in forwarders)
+    text = data.decode(errors="replace")
+    return not name.isascii() or f"{name} as " in text or any(True for _ in _calls_in(text, name))
 
 
 def _callee_in(call: ast.Call, name: str) -> ast.expr | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from functools import cache
 
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.exits import final_value
@@ -30,6 +29,7 @@ from prefixlint.values.kinds import (
     Function,
     Inert,
     Instance,
+    Lazy,
     Position,
     Record,
     Seq,
@@ -38,6 +38,7 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
+from prefixlint.values.memo import memoised
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -48,14 +49,14 @@ def changed(before: Value, change: Changed, at: At) -> Value:
         return before
     if not isinstance(before, Instance):
         return _apply(before, change, at)
-    after = cache(lambda: _apply(before, change, at))
+    after = Lazy(lambda: _apply(before, change, at))
 
     def stored(name: str) -> Value:
-        if may_write(at.frame.machine, before, name, change) and isinstance(new := after(), Instance):
+        if may_write(at.frame.machine, before, name, change) and isinstance(new := after.get(), Instance):
             return new.stored(name)
         return before.stored(name)
 
-    return before.changed(stored=cache(stored))
+    return before.changed(stored=memoised(stored))
 
 
 def _apply(before: Value, change: Changed, at: At) -> Value:

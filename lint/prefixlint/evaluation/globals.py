@@ -23,6 +23,7 @@ def global_value(machine: Machine, module: Module, name: str) -> Value | None:
 
 
 def _work_out(machine: Machine, module: Module, name: str) -> Value | None:
+    machine.project.interests.names.add(name)
     frame = machine.module_frame(module)
     if name not in frame.flow.locals:
         return from_star(machine, module, frame.flow.star_imports, name)
@@ -32,6 +33,7 @@ def _work_out(machine: Machine, module: Module, name: str) -> Value | None:
         return aged(machine, first)
     if assigned is None:
         return first
+    machine.project.look_for(name)
     writers = [scope for scope in global_writers(module, name) if name not in flow_of(scope).locals]
     if not writers and not (isinstance(first, (Seq, Record)) and truth(first) is False):
         return first

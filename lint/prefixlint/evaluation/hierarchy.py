@@ -25,6 +25,7 @@ class Lineage(NamedTuple):
 
 def lineage(machine: Machine, cls: Class) -> Lineage:
     def work_out() -> Lineage:
+        machine.project.interests.names.add(cls.name)
         frame = machine.open_frame(cls.parent)
         at = frame.at(next((s.time for s in frame.flow.statements_on(cls.node.lineno) if s.node is cls.node), 1 << 30))
         classes = [cls]
@@ -43,6 +44,7 @@ def lineage(machine: Machine, cls: Class) -> Lineage:
 
 
 def find_method(machine: Machine, cls: Class, name: str) -> Scope | None:
+    machine.project.interests.names.add(name)
     if name in cls.methods:
         return cls.methods[name]
     return next((base.methods[name] for base in lineage(machine, cls).classes if name in base.methods), None)

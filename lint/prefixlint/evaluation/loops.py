@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from functools import cache
 
 from prefixlint.evaluation.exits import across, all_hold
 from prefixlint.evaluation.frame import Frame
@@ -39,6 +38,7 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.lists import Items, any_member, blurred, element_of, iterated
+from prefixlint.values.memo import memoised
 from prefixlint.values.truth import outcome
 
 State = Callable[[str], Value]
@@ -76,7 +76,7 @@ def carried(frame: Frame, binding: Carried) -> Value:
 
 
 def _changed_object(frame: Frame, binding: Carried, before: Instance, changes: list[Changed]) -> Instance:
-    @cache
+    @memoised
     def stored(attribute: str) -> Value:
         if not any(may_write(frame.machine, before, attribute, change) for change in changes):
             return before.stored(attribute)
@@ -135,7 +135,7 @@ class _Run:
             is_plain_choice = isinstance(value, Choice) and value.test is None and len(value.arms) == 2
             return value.changed(test=at.test(node.test)) if is_plain_choice and _shrinks(value) else value
 
-        return cache(guarded)
+        return memoised(guarded)
 
     def fold(self, items: Items, state: State, is_exact: bool) -> State:
         for item in items:
@@ -160,7 +160,7 @@ class _Run:
             arms = [self.fold(iterated(arm.via(*source.trail)), state, False) for arm in source.arms]
             if len(arms) == 2:
                 return self.merged(source.test, *arms)
-            return cache(lambda name: either(arm(name) for arm in arms))
+            return memoised(lambda name: either(arm(name) for arm in arms))
         if isinstance(source, Record) and source.type == "dict":
             return self.fold(iterated(source), state, is_exact)
         return self.repeated(
@@ -169,15 +169,15 @@ class _Run:
 
     @staticmethod
     def merged(test: Test | None, first: State, second: State) -> State:
-        return cache(lambda name: merge(test, first(name), second(name)))
+        return memoised(lambda name: merge(test, first(name), second(name)))
 
     def repeated(self, shape: Repeat | View, before: State, once: Callable[[State], State]) -> State:
         if isinstance(shape, View):
             after = once(before)
         else:
             shape = shape.changed(loop=self.span, stops=shape.stops or self.loop.stops, edits=())
-            after = once(cache(lambda name: self.on_any_pass(name, before(name))))
-        return cache(lambda name: widen(shape, before(name), after(name)))
+            after = once(memoised(lambda name: self.on_any_pass(name, before(name))))
+        return memoised(lambda name: widen(shape, before(name), after(name)))
 
     def on_any_pass(self, name: str, value: Value) -> Value:
         """A counter or a flag does not keep its first value on later passes."""
@@ -202,7 +202,7 @@ class _Run:
                 return heads(name)
             return across(frame, self.loop.exits, lambda way: frame.machine.variable(name, frame.at(way.time)))
 
-        return cache(after)
+        return memoised(after)
 
 
 def _shrinks(value: Value) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
-from functools import cache
 from typing import cast
 
 from prefixlint.evaluation.callers import arguments_at, callers_of
@@ -34,6 +33,7 @@ from prefixlint.values.kinds import (
     Unknown,
     Value,
 )
+from prefixlint.values.memo import memoised
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -112,7 +112,7 @@ def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
             return field(arguments.rest[0], name)
         return _class_attribute(machine, cls, name)
 
-    made = Instance(cls, cache(initial), arguments.at)
+    made = Instance(cls, memoised(initial), arguments.at)
     for name in CONSTRUCTORS:
         if method := find_method(machine, cls, name):
             made = _after(
@@ -129,7 +129,7 @@ def _after(machine: Machine, before: Instance, method: Scope, arguments: Argumen
         after = frame and final_value(frame, method.receiver)
         return (after if isinstance(after, Instance) else before).stored(name)
 
-    return before.changed(stored=cache(stored))
+    return before.changed(stored=memoised(stored))
 
 
 def _run_on(machine: Machine, method: Scope, instance: Instance, name: str) -> Value:
@@ -163,7 +163,7 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
             )
         return value
 
-    return Instance(cls, cache(stored), stand_in.at, stand_in, is_aged=True)
+    return Instance(cls, memoised(stored), stand_in.at, stand_in, is_aged=True)
 
 
 def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
@@ -178,7 +178,7 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
         typed = with_origins(machine, typed, ("given", cls, name), lambda: _given_to(machine, cls, name))
         return typed if value is ABSENT else either([typed, value])
 
-    blank = Instance(cls, cache(initial), home.at, home)
+    blank = Instance(cls, memoised(initial), home.at, home)
 
     def constructed(name: str) -> Value:
         current = blank
@@ -310,6 +310,7 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
     )
 
     def member(name: str) -> Value:
+        machine.project.interests.names.add(name)
         method = next((base.methods[name] for base in later if name in base.methods), None)
         if method is None:
             return Unknown("name", scope.span, f"super().{name}", (name,), is_foreign=True)
@@ -324,5 +325,6 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
 def as_fields(machine: Machine, instance: Instance) -> Record:
     """Return a dataclass or a model as the dict that dumping it gives."""
     names = declared_fields(machine, instance.cls) or list(own_writers(instance.cls))
+    machine.project.look_for("self")
     fields: dict[Hashable, Lazy] = {name: Lazy(lambda name=name: instance.stored(name)) for name in names}  # type: ignore[misc]
     return Record(fields, instance.at)

@@ -38,7 +38,7 @@ def after_writers(
     allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
     purse = Purse(allowance, allowance // min(len(writers) or 1, 3))
     for writer in writers[: LIMITS.writers]:
-        after = purse.spend_on(partial(run, writer, start))
+        after = purse.spend_on(writer, partial(run, writer, start))
         if after is None or after is CIRCULAR or same(after, start):
             continue
         form = "accumulated" if _accumulates(start, after) else "assigned"

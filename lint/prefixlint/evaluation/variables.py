@@ -54,6 +54,8 @@ _BUILTINS = frozenset(dir(builtins))
 def variable(name: str, at: At) -> Value:
     if name in at.bindings:
         return at.bindings[name]
+    if at.frame.closure is None:
+        at.frame.machine.project.interests.names.add(name)
     return _bound_by(at.frame, at.frame.flow.binding(name, at.time), name)
 
 

@@ -11,6 +11,7 @@ from prefixlint.evaluation.hierarchy import lineage
 from prefixlint.flow.build import MUTATORS
 from prefixlint.flow.graph import Changed
 from prefixlint.source.module import Class, Module, Scope, last_name, matching_lines
+from prefixlint.source.project import Project
 from prefixlint.values.kinds import Instance
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
@@ -32,11 +33,13 @@ def own_writers(cls: Class) -> dict[str, list[Scope]]:
 
 
 def writers(machine: Machine, cls: Class, attribute: str) -> list[Scope]:
+    machine.project.look_for(attribute)
     return [method for base in lineage(machine, cls).classes for method in own_writers(base).get(attribute, ())]
 
 
 def reaches_writer(machine: Machine, cls: Class, method: str, attribute: str) -> bool:
     """Say whether a method changes an attribute, itself or through one other method."""
+    machine.project.interests.names.add(method)
     names = {writer.name for writer in writers(machine, cls, attribute)}
     if method in names:
         return True
@@ -62,9 +65,12 @@ def global_writers(module: Module, name: str) -> list[Scope]:
     return [scope for scope in scopes if not isinstance(scope.node, ast.Module)]
 
 
-@functools.lru_cache(maxsize=64)
-def changed_by_tools(module: Module, decorators: frozenset[str]) -> frozenset[str]:
+def changed_by_tools(project: Project, module: Module, decorators: frozenset[str]) -> frozenset[str]:
     """Return the attributes that a module's tools change, on any object."""
-    marks = re.compile(rf"@(?:[\w.]+\.)?(?:{'|'.join(sorted(decorators))})\b")
-    tools = (module.scope_at(line) for line in matching_lines(module.text, marks))
+    return _changed_under(module, project.pattern(rf"@(?:[\w.]+\.)?(?:{'|'.join(sorted(decorators))})\b"))
+
+
+@functools.lru_cache(maxsize=64)
+def _changed_under(module: Module, decorator: re.Pattern[str]) -> frozenset[str]:
+    tools = (module.scope_at(line) for line in matching_lines(module.text, decorator))
     return frozenset(name for tool in tools if tool.parent for name in _ANY_CHANGE.findall(tool.text))

@@ -73,6 +73,8 @@ class Contents:
     """Remembers its answers, since one value is often a part of many."""
 
     def __init__(self) -> None:
+        self.runaways: set[Hashable] = set()
+        """What was too much work to look into."""
         self._extents: dict[Value, Extent] = {}
         self._ingredients: dict[Value, frozenset[Hashable]] = {}
 

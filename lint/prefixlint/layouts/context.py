@@ -13,6 +13,7 @@ from prefixlint.evaluation.iteration import Comprehension, inside
 from prefixlint.flow.graph import Loop
 from prefixlint.flow.spots import Spot
 from prefixlint.source.module import Located, Module, last_name
+from prefixlint.source.project import Project
 from prefixlint.span import Span
 from prefixlint.values.truth import constant
 
@@ -75,8 +76,12 @@ class Context:
             ]
         return found
 
+    @property
+    def project(self) -> Project:
+        return self.levels[0].frame.machine.project
+
     def module(self, path: str) -> Module | None:
-        return self.levels[0].frame.machine.project.module(path) if path.endswith((".py", ".ipynb")) else None
+        return self.project.module(path) if path.endswith((".py", ".ipynb")) else None
 
     def is_turn_loop(self, span: Span | None) -> bool:
         return any(turns.span == span for turns in self.loops)

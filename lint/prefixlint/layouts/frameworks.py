@@ -123,13 +123,16 @@ def _filled(text: Value, shape: Shape, machine: Machine, context: Context, span:
     names = [hole.key for part in texts for hole in braces(part) if isinstance(hole.key, str) and hole.key]
     values = Record({name: Lazy(missing(name, span)) for name in names}, span)
     module = context.levels[0].frame.module
-    for spot in spots_matching(module, re.compile("|".join(shape.filled_by))) if names and shape.filled_by else ():
+    for spot in (
+        spots_matching(module, machine.project.pattern("|".join(shape.filled_by))) if names and shape.filled_by else ()
+    ):
         if isinstance(spot.node, ast.Call) and last_name(spot.node) in shape.filled_by:
             inputs = arguments_of(spot.node, machine.open_frame(spot.scope).at(spot.statement.time)).get(0, "inputs")
             given = as_record(inputs, span) if inputs else values
             values = values.changed(fields={**values.fields, **given.fields}, key_spans=given.key_spans)
     for holder in shape.filled_from if names else ():
-        for spot in spots_matching(module, re.compile(rf"""{holder}\[["'](?:{"|".join(names)})["']\] *=[^=]""")):
+        keys = "|".join(map(re.escape, names))
+        for spot in spots_matching(module, machine.project.pattern(rf"""{holder}\[["'](?:{keys})["']\] *=[^=]""")):
             match spot.node:
                 case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(name)))], value=given_node):
                     stored = machine.open_frame(spot.scope).at(spot.statement.time).lazy(given_node)

@@ -17,8 +17,8 @@ from prefixlint.layouts.parts import Block, Marker, Tier
 from prefixlint.layouts.paths import value_at
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.effort import within
-from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Record, Unknown, Value
+from prefixlint.values.effort import Purse, within
+from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Instance, Record, Unknown, Value
 from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
@@ -123,10 +123,19 @@ class Layout:
                     walk.note_repeat(repeat)
                 return walk.over(block.content)
 
-            if within(allowance(block.tier, block.is_history), note_all, None) is None:
+            if block.tier == "tools" and isinstance(block.content, Instance):
+                # Such an object usually works its schema out by introspection, which shows nothing.
+                is_done = self._for_tool_objects.spend_on(block.content.at, note_all)
+            else:
+                is_done = within(allowance(block.tier, block.is_history), note_all, None)
+            if not is_done:
                 walk.leaves.append(Leaf(TOO_COSTLY if block.tier == "messages" else PAST_LIMIT, ()))
             self._walks[block] = walk
         return self._walks[block]
+
+    @cached_property
+    def _for_tool_objects(self) -> Purse:
+        return Purse(LIMITS.list_steps, LIMITS.turn_steps, self.contents.runaways)
 
     def leaves_of(self, value: Value) -> list[Leaf]:
         walk = Walk(self.contents, follows_origins=False)

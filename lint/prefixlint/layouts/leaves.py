@@ -63,8 +63,8 @@ class Walk:
         self.offset = 0
         self._left = 10 * LIMITS.parts
         self._seen: set[Hashable] = set()
-        self._for_origins = Purse(LIMITS.all_origin_steps, LIMITS.origin_steps)
-        self._for_deciders = Purse(LIMITS.all_decider_steps, LIMITS.decider_steps)
+        self._for_origins = Purse(LIMITS.all_origin_steps, LIMITS.origin_steps, contents.runaways)
+        self._for_deciders = Purse(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
 
     def over(self, value: Value) -> Walk:
         self._visit(value, _Path())
@@ -110,7 +110,7 @@ class Walk:
         inside, start = path._replace(trail=value.trail + path.trail, hops=path.hops + 1), len(self.leaves)
         if value.is_sorted:
             inside = inside._replace(operations=inside.operations | {"sorted"})
-        self._for_origins.spend_on(lambda: self._visit(origins(value.path), inside))
+        self._for_origins.spend_on(value.identity, lambda: self._visit(origins(value.path), inside))
         if only_order:
             self.leaves[start:] = [leaf for leaf in self.leaves[start:] if getattr(leaf.value, "kind", "") == "order"]
 
@@ -129,7 +129,7 @@ class Walk:
             self.note_fork(value, [] if path.fork else list(map(self.contents.ingredients, value.arms)), path)
         return inside
 
-    def note_order(self, value: Seq | View, path: _Path = _Path()) -> None:  # noqa: B008
+    def note_order(self, value: Seq | View, path: _Path = _Path()) -> None:
         order = value.unordered if isinstance(value, Seq) else value.order
         if order is None or path.fork or path.operations & _ORDER_BLIND or "sorted-keys" in path.operations:
             return
@@ -137,7 +137,7 @@ class Walk:
         if order.form != "set" or _is_worth_ordering(items):
             self._note(order, path)
 
-    def note_repeat(self, repeat: Repeat, path: _Path = _Path()) -> None:  # noqa: B008
+    def note_repeat(self, repeat: Repeat, path: _Path = _Path()) -> None:
         if repeat.state:
             self._note(repeat.state, path)
         elif repeat.loop:
@@ -147,7 +147,7 @@ class Walk:
         if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
             self._note(repeat.over, path._replace(trail=repeat.trail + path.trail))
 
-    def note_fork(self, choice: Choice, arms: list[frozenset[Hashable]], path: _Path = _Path()) -> None:  # noqa: B008
+    def note_fork(self, choice: Choice, arms: list[frozenset[Hashable]], path: _Path = _Path()) -> None:
         """Note what decides a choice, unless its arms say the same or it only asks if their own value is there."""
         test = choice.test
         if (not path.fork and all(arm == arms[0] for arm in arms)) or (test and test.is_handler):
@@ -163,7 +163,7 @@ class Walk:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
             self._note(choice, path._replace(fork=None if is_printed else fork))
         start = len(self.leaves)
-        self._for_deciders.spend_on(lambda: self._note_decider(choice, path))
+        self._for_deciders.spend_on(test.span if test else choice, lambda: self._note_decider(choice, path))
         if not path.fork and len(self.leaves) > start:
             own = _Identities(item for arm in arms for item in arm if isinstance(item, tuple))
             self.leaves[start:] = [leaf for leaf in self.leaves[start:] if not own.holds(leaf.value)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal, NamedTuple
 
 from prefixlint.flow.graph import Assigned
@@ -13,7 +12,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Cut, Position, Repeat, Seq, Test, Unknown, View
 from prefixlint.values.lists import EACH
 
-_CLEARS = re.compile(rf"""(?:\.pop\(|del [^\n]*\[|!= *|not in [(\[{{])["'](?:{"|".join(KEYS)})["']""")
+_CLEARS = rf"""(?:\.pop\(|del [^\n]*\[|!= *|not in [(\[{{])["'](?:{"|".join(KEYS)})["']"""
 _SAYS_WHAT_KIND = frozenset({"role", "type", "content", "text", EACH, -1, 0})
 _COUNTS = frozenset({"Lt", "LtE", "Gt", "GtE", "len", "is", "%"})
 
@@ -77,7 +76,7 @@ def _clears(layout: Layout) -> bool:
     places = [marker.span for marker in layout.markers]
     modules = {level.frame.module for level in layout.context.levels}
     modules |= {module for place in places if (module := layout.context.module(place.path))}
-    return any(_CLEARS.search(module.text) for module in modules)
+    return any(layout.context.project.pattern(_CLEARS).search(module.text) for module in modules)
 
 
 def stored_in_callers_list(layout: Layout, method: str) -> bool:

@@ -208,7 +208,8 @@ class Roles:
         name = value.path[value.path.index(EACH) - 1] if EACH in value.path[1:] else next(reversed(names), None)
         paths = dict.fromkeys([value.at.path, self.layout.span.path])
         modules = filter(None, map(self.context.module, paths)) if isinstance(name, str) else ()
-        return any(name in changed_by_tools(module, self.layout.sources.tool_decorators) for module in modules)
+        project, decorators = self.context.project, self.layout.sources.tool_decorators
+        return any(name in changed_by_tools(project, module, decorators) for module in modules)
 
     def _is_identity(self, value: Unknown, leaf: Leaf) -> bool:
         if "is" in leaf.operations or (leaf.fork and not leaf.operations - {"and", "not"}):

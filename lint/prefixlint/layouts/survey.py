@@ -19,15 +19,18 @@ from prefixlint.layouts.assemble import assemble, unread
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
 from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.senders import is_sending
 from prefixlint.layouts.shapes import MAKES_SYSTEM_TEXT, MARKED, shape_sites
 from prefixlint.layouts.sites import Site, table_sites
 from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Module, Scope, lines_at
 from prefixlint.source.project import Project
-from prefixlint.values.effort import METER, Exhausted
+from prefixlint.values.effort import METER, Exhausted, within
 from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.truth import outcome
+
+_A_PAGE = 2_000  # bytes
 
 
 class Survey:
@@ -37,7 +40,7 @@ class Survey:
         self.tables = tables
         self.machine = Evaluator(project, tables.sources)
         self.contents = Contents()
-        self._chain_steps_left = LIMITS.file_chain_steps
+        self._chain_steps_left = {True: LIMITS.file_chain_steps, False: LIMITS.file_plain_chain_steps}
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
     def layouts(self, module: Module, follows_callers: bool = True) -> list[Layout]:
@@ -61,7 +64,7 @@ class Survey:
         LOG.append((t - METER.left, "judge", layout.span[:2], len(layout.context.callers)))
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
-        offsets, shapes, words, has_templates = self.triggers.sight(module.text, module.text.__contains__)
+        offsets, shapes, words, has_templates = self.triggers.sight(module.text, self.project.words(module.path))
         lines = list(dict.fromkeys(lines_at(module.text, offsets)))
         for line in lines:
             if "def " in module.lines[line - 1] and MAKES_SYSTEM_TEXT.search((scope := module.scope_at(line)).name):
@@ -82,8 +85,10 @@ class Survey:
         LOG.append((cost, "build", site.span[:2], 0))
         depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
         found = [((), root)]
-        METER.left = t = min(LIMITS.chain_steps, self._chain_steps_left)
-        self._chain_steps_left -= METER.left
+        METER.left = LIMITS.steps
+        is_promising = root.shape is MARKED or within(LIMITS.turn_steps, lambda: _has_something_to_lose(root), False)
+        most = LIMITS.chain_steps if is_promising else LIMITS.plain_chain_steps
+        METER.left = given = t = max(min(most, self._chain_steps_left[is_promising]), LIMITS.least_chain_steps)
         for chain, layout in found if follows_callers else ():
             layout.context.is_final = False
             with suppress(Exhausted):
@@ -91,11 +96,14 @@ class Survey:
                 layout.context.is_final = not callers
                 has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < METER.left
                 room = LIMITS.contexts - len(found) if has_room else 0
-                for caller in callers[:room]:
+                is_adapter = cost > LIMITS.wrapper_steps and not _has_something_to_lose(layout)
+                # A call that hands over whole messages is laid out by itself, and a long adapter adds little to that.
+                wanted = [caller for caller in callers if not (is_adapter and is_sending(caller.call))]
+                for caller in wanted[:room]:
                     if outer := self._laid_out(site, (*chain, caller)):
                         found.append(((*chain, caller), outer))
-                layout.is_superseded = 0 < len(callers) <= room
-        self._chain_steps_left += METER.left
+                layout.is_superseded = 0 < len(callers) == len(wanted) <= room
+        self._chain_steps_left[is_promising] -= given - METER.left
         LOG.append((t - METER.left, "build", site.span[:2], 1))
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 
@@ -164,11 +172,15 @@ def _returns(scope: Scope) -> Iterator[Spot]:
     )
 
 
+def _has_something_to_lose(layout: Layout) -> bool:
+    return bool(layout.markers) or layout.extent(layout.tier("tools", "system")).least > _A_PAGE
+
+
 def _needs_callers(layout: Layout) -> bool:
     """Say whether the outermost function's callers could change what the rules make of a layout."""
     if layout.shape is MARKED:
         return any(marker.edit for marker in layout.markers) or not layout.markers
-    if not layout.is_partial and (layout.markers or layout.extent(layout.tier("tools", "system")).least > 2000):
+    if not layout.is_partial and _has_something_to_lose(layout):
         return True  # loops and parallel calls further out matter
     owner = layout.context.levels[-1].spot.scope.span
     blocks = [block for block in layout.blocks if not layout.is_partial or block.tier != "messages" or block.is_history]

@@ -48,8 +48,9 @@ class Tally(NamedTuple):
 
 
 def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterator[Tally]:
-    if not any(name in module.text for name in _COUNTS["input"]):
+    if not survey.project.pattern("input_?[tT]okens").search(module.text):
         return
+    survey.project.pattern("(?i)token|cache|total|context|messages|usage")  # all that the searches below depend on
     requests = {layout.span: layout for layout in layouts if not layout.is_partial}
     reads_cache = bool(_READS.search(module.text))
     if reads_cache and not _WRITES.search(module.text):

@@ -58,10 +58,13 @@ class Files:
         """Return the source files that match a query: a word that they must hold, a space and a pattern."""
         if query not in self.found:
             word = query.partition(" ")[0].encode()
-            self.found[query] = [
-                path for path in self.sources if word in self.words(path) and self.matches(path, query)
-            ]
+            holders = [path for path, words in self._all_words if word in words]
+            self.found[query] = [path for path in holders if self.matches(path, query)]
         return self.found[query]
+
+    @cached_property
+    def _all_words(self) -> list[tuple[str, frozenset[bytes]]]:
+        return [(path, self.words(path)) for path in self.sources]
 
     def matches(self, path: str, query: str) -> bool:
         word, _, pattern = query.encode().partition(b" ")

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from prefixlint.source.files import Files
+from prefixlint.source.interests import Interests
 from prefixlint.source.module import Module
 from prefixlint.source.parse import parse
 from prefixlint.source.text import Unreadable, read_source
@@ -30,6 +31,7 @@ class Project:
         self._files = files
         self.reads: set[str] = set()
         self.searches: set[str] = set()
+        self.interests = Interests()
         self._unreadable: dict[str, Unreadable] = {}
         self._modules: dict[str, Module] = {}
         self._imports: dict[tuple[str, str], str | None] = {}
@@ -79,11 +81,25 @@ class Project:
         word = key_of(name).decode()
         query = f"{word} {pattern.replace('{}', word) if word == name else word}"
         self.searches.add(query)
+        self.interests.words.add(word)
         return self._files.search(query)
 
-    def mentions(self, path: str, name: str) -> bool:
+    def words(self, path: str) -> frozenset[bytes]:
         self.reads.add(path)
-        return key_of(name) in self._files.words(path)
+        return self._files.words(path)
+
+    def mentions(self, path: str, name: str) -> bool:
+        self.look_for(name)
+        return key_of(name) in self.words(path)
+
+    def look_for(self, name: str) -> None:
+        """Note that an identifier is searched for in the text of files."""
+        self.interests.words.add(key_of(name).decode())
+
+    def pattern(self, expression: str) -> re.Pattern[str]:
+        """Return a regular expression to search whole files with, where no one identifier says what is sought."""
+        self.interests.patterns.add(expression)
+        return re.compile(expression)
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""

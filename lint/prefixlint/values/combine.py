@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cache
 
 from prefixlint.limits import LIMITS
 from prefixlint.values.effort import spend
@@ -29,6 +28,7 @@ from prefixlint.values.kinds import (
     Value,
     View,
 )
+from prefixlint.values.memo import memoised
 from prefixlint.values.truth import outcome
 
 _FOLDED_LENGTH = 200  # longer constants stay apart, so that each keeps its own place in the source
@@ -260,7 +260,7 @@ def _shared_edits(first: tuple[Edit, ...], second: tuple[Edit, ...]) -> int:
 def _pairwise(first: Value, second: Value, join: _Merge | _Widen) -> Value | None:
     """Join two states of one object, part by part and only when a part is read."""
     if isinstance(first, Instance) and isinstance(second, Instance):
-        return first.changed(stored=cache(lambda name: join.values(first.stored(name), second.stored(name))))
+        return first.changed(stored=memoised(lambda name: join.values(first.stored(name), second.stored(name))))
     if isinstance(first, Record) and isinstance(second, Record):
         return _pair_records(first, second, join)
     if isinstance(first, Unknown) and isinstance(second, Unknown):

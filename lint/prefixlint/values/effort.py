@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from prefixlint.limits import LIMITS
@@ -55,13 +55,23 @@ def on_a_share(share: float, work: Callable[[], T], otherwise: U) -> T | U:
 class Purse:
     """An allowance that many small pieces of work share."""
 
-    def __init__(self, total: int, each: int) -> None:
+    def __init__(self, total: int, each: int, runaways: set[Hashable] | None = None) -> None:
         self.left = total
         self.each = each
+        self.runaways = set() if runaways is None else runaways
+        """The pieces that have overrun a full share before, and are not tried again."""
 
-    def spend_on(self, work: Callable[[], T]) -> T | None:
-        before = METER.left
+    def spend_on(self, key: Hashable, work: Callable[[], T]) -> T | None:
+        if self.left <= 0 or key in self.runaways:
+            return None
+        before, allowance = METER.left, min(self.each, self.left)
         try:
-            return within(min(self.each, self.left), work, None) if self.left > 0 else None
+            found = within(allowance, work, TOO_MUCH)
         finally:
             self.left -= before - METER.left
+        if found is TOO_MUCH and allowance == self.each:
+            self.runaways.add(key)
+        return None if isinstance(found, Exhausted) else found
+
+
+TOO_MUCH = Exhausted()

@@ -1,0 +1,13 @@
+"""What one unit of work looked for in the source. An edit that has none of it cannot change the unit's result."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Interests:
+    names: set[str] = field(default_factory=set)
+    """The globals, classes and methods whose definitions it asked for."""
+    words: set[str] = field(default_factory=set)
+    """The identifiers whose uses it searched for."""
+    patterns: set[str] = field(default_factory=set)
+    """Any other regular expressions that it searched a whole file for."""
