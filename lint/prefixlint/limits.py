@@ -44,10 +44,9 @@ class Limits(NamedTuple):
     history_depth: int = 3
     contexts: int = 24
     context_steps: int = 10_000
-    chain_steps: int = 7_000
-    file_chain_steps: int = 10_000
-    plain_chain_steps: int = 3_000
-    file_plain_chain_steps: int = 5_000
+    # Work on callers, for a request with little text of its own, one with a page of it, and one with a marker.
+    chain_steps: tuple[int, int, int] = (3_000, 4_000, 12_000)
+    file_chain_steps: tuple[int, int, int] = (5_000, 8_000, 20_000)
     least_chain_steps: int = 400
     wrapper_steps: int = 500
 

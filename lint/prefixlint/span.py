@@ -12,6 +12,10 @@ class Span(NamedTuple):
     end_line: int
     end_column: int
 
+    def first_word(self) -> "Span":
+        """Return the `for` of a loop, which stands for all of it in a trace."""
+        return self._replace(end_line=self.line, end_column=self.column + 3)
+
     def contains(self, other: "Span") -> bool:
         return (
             self.path == other.path

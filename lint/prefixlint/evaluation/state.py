@@ -34,12 +34,15 @@ def after_writers(
 ) -> Value:
     """Return a slot's value at any later time. `run` gives what one writer makes of a value."""
     start = _open_ended(first, slot, bool(writers))
-    grown, others = start, []
+    grown, others, once = start, [], []
     allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
     purse = Purse(allowance, allowance // min(len(writers) or 1, 3))
     for writer in writers[: LIMITS.writers]:
         after = purse.spend_on(writer, partial(run, writer, start))
         if after is None or after is CIRCULAR or same(after, start):
+            continue
+        if _is_stored_once(start, after):
+            once.append(after)
             continue
         form = "accumulated" if _accumulates(start, after) else "assigned"
         state = Varying("state", Pace.REQUEST, slot.at, slot.text, form, writer=writer.span, writer_name=writer.name)
@@ -63,7 +66,12 @@ def after_writers(
             others.append((widened, state))
     for value, state in others:
         grown = value if grown is ABSENT else Choice((value, grown), selector=state)
-    return grown
+    return either([*once, grown]) if once and grown is not ABSENT else either(once) if once else grown
+
+
+def _is_stored_once(start: Value, after: Value) -> bool:
+    new = [arm for arm in alternatives(after, True) if not any(same(arm, old) for old in alternatives(start))]
+    return bool(new) and all(arm.trail and arm.trail[-1].cap is Pace.SLOW for arm in new)
 
 
 def _has_edits(item: Value) -> bool:

@@ -12,6 +12,7 @@ from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.iteration import Comprehension, inside
 from prefixlint.flow.graph import Loop
 from prefixlint.flow.spots import Spot
+from prefixlint.layouts.senders import names_a_sender
 from prefixlint.source.module import Located, Module, last_name
 from prefixlint.source.project import Project
 from prefixlint.span import Span
@@ -53,6 +54,8 @@ class Turns(NamedTuple):
 class Context:
     def __init__(self, levels: tuple[Level, ...], is_final: bool = True) -> None:
         self.levels = levels
+        self.is_sent = True
+        """False if the innermost call only makes a piece of a prompt, such as one message."""
         self.is_final = is_final
         """False if the outermost function has callers that are not part of this chain."""
 
@@ -66,13 +69,12 @@ class Context:
         found = []
         for depth, (spot, frame) in enumerate(self.levels):
             span = frame.module.span
-            found += [
-                Turns(span(node), depth, None) for node in reversed(spot.ancestors) if isinstance(node, Comprehension)
-            ]
+            outer = reversed(spot.ancestors) if self.is_sent else ()
+            found += [Turns(span(node), depth, None) for node in outer if isinstance(node, Comprehension)]
             found += [
                 Turns(span(loop.node), depth, loop)
                 for loop in reversed(spot.statement.loops)
-                if not _retries(loop, spot)
+                if not _retries(loop, spot) and (self.is_sent or _takes_turns(loop))
             ]
         return found
 
@@ -82,6 +84,11 @@ class Context:
 
     def module(self, path: str) -> Module | None:
         return self.project.module(path) if path.endswith((".py", ".ipynb")) else None
+
+    def source(self, span: Span) -> str:
+        """Return the lines that a span is on."""
+        module = self.module(span.path)
+        return "\n".join(module.lines[span.line - 1 : span.end_line]) if module else ""
 
     def is_turn_loop(self, span: Span | None) -> bool:
         return any(turns.span == span for turns in self.loops)
@@ -144,6 +151,13 @@ class Context:
 
 def _is_top_level(level: Level, place: Span) -> bool:
     return level.frame.module.scope_at(place.line).parent is None
+
+
+def _takes_turns(loop: Loop) -> bool:
+    """Say whether a loop looks like a conversation's, as opposed to one that converts a list item by item."""
+    if not isinstance(loop.node, ast.While) and last_name(loop.node.iter) not in ("range", "count"):
+        return False
+    return any(isinstance(node, ast.Call) and names_a_sender(last_name(node)) for node in ast.walk(loop.node))
 
 
 def _retries(loop: Loop, spot: Spot) -> bool:

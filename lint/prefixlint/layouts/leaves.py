@@ -31,6 +31,7 @@ from prefixlint.values.trail import Pace, Step, Trail
 _ORDER_BLIND = frozenset(
     {"len", "min", "max", "sum", "any", "all", "bool", "In", "NotIn", "is", "isinstance", "not", "sorted"}
 )
+CHOOSES = "chooses here"
 _UNKNOWN_WEIGHT = 1_000  # the bytes that text of unknown length counts for, in saying how much follows a value
 
 
@@ -173,7 +174,7 @@ class Walk:
         decider = test.value.get() if test else choice.selector
         if decider is None or (isinstance(decider, Derived) and decider.operation == "present" and not path.fork):
             return
-        step = Step(test.span if test else choice.at, "chooses here", "flow" if path.fork else "text")
+        step = Step(test.span if test else choice.at, CHOOSES, "flow" if path.fork else "text")
         steps = (step,) if step.span.path else ()
         self._visit(decider, _Path((*steps, *choice.trail, *path.trail), path.fork or choice, cap=path.cap))
 

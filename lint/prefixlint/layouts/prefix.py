@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from prefixlint.findings import Severity
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
-from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.layouts.roles import REQUEST_DATA, Influence, Roles
 from prefixlint.values.kinds import Unknown
@@ -45,7 +44,10 @@ class Prefix:
     def influences(self) -> list[tuple[Block, Influence]]:
         """Everything that varies, inside the prefix or not."""
         layout = self.layout
-        leaves: list[tuple[Block, Leaf]] = [*layout.deciders("tools"), *layout.deciders("system")]
+        leaves = list(layout.deciders("tools"))
+        # Code that adds the system message only if there is none yet sends the same prompt either way.
+        if not layout.is_partial or len(layout.tier("system")) > 1:
+            leaves += layout.deciders("system")
         leaves += [
             (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
         ]

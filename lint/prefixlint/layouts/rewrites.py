@@ -30,6 +30,7 @@ from prefixlint.values.truth import alternatives, integer
 _ORDERINGS = ("Gt", "GtE", "Lt", "LtE")
 _ROOM_LEFT = 0.75  # a trim to this share of its trigger, or less, leaves room for many turns
 _A_FEW_TURNS = 4
+_COMPACTS = re.compile(r"(?i)summar|compact|compress|condens")
 _TAKES_THE_OLDER = re.compile(r"\[\w*\s*:\s*(?:-\w*[a-zA-Z_2-9]|len\()|[<>]=? *len\(\w+\) - \w*[a-zA-Z_2-9]")
 
 
@@ -128,11 +129,14 @@ def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Tes
             yield Rewrite("edit", made.span, cut.text, view.trail, made, cause=cut.span)
         return
     triggers = [trigger for test in tests for trigger in _triggers(test)]
+    module = layout.context.module(cut.span.path)
+    if not triggers and module and _COMPACTS.search(module.scope_at(cut.span.line).name):
+        return  # its callers decide when it is time
     if cut.keeps == "dropped":
         is_sure = cut.size is not None and cut.size <= _A_FEW_TURNS and bool(triggers)
         if is_sure or (cut.size is None and triggers):
             yield Rewrite("window", cut.span, cut.text, view.trail, block, is_sure)
-    elif all(_is_close(cut, *trigger) for trigger in triggers):
+    elif cut.size != 1 and all(_is_close(cut, *trigger) for trigger in triggers):
         is_plain = all(_triggers(test) or _is_a_switch(layout, test) for test in tests)
         yield Rewrite("window", cut.span, cut.text, view.trail, block, is_plain)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from prefixlint.evaluation.writers import changed_by_tools
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.leaves import Leaf, Walk
+from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
@@ -22,6 +23,10 @@ REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "cou
 
 _OPEN = ("parameter", "argument")
 _DEEPEST_CALL = 3
+_NEAR_CALLS = 3
+_DRAWS_LOTS = re.compile(r"(?i)rand|choice|shuffle|sample|rng")
+_WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE"})
+_SETTINGS = re.compile(r"(?i)config|settings")
 
 
 class Influence(NamedTuple):
@@ -78,6 +83,8 @@ class Roles:
         if found is None:
             return None
         pace, certainty = found.pace, min([found.certainty, *(step.certainty for step in leaf.trail)])
+        if self._is_far_fetched(found):
+            certainty = Certainty.DOUBTFUL
         if found.kind not in ("order", "json"):
             pace = min([pace, *(step.cap for step in leaf.trail)])
         if pace < Pace.REQUEST and found.kind == "lookup" and not leaf.fork:
@@ -86,6 +93,20 @@ class Roles:
             if self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
                 pace = Pace.CONVERSATION
         return found._replace(pace=pace, certainty=certainty)
+
+    def _is_far_fetched(self, found: Influence) -> bool:
+        leaf = found.leaf
+        if not leaf.fork:
+            # Which of its variables a template prints is not known if its text is not.
+            return found.kind == "identity" and "template" in leaf.operations
+        # That a value has a say in a test several calls away does not show that the outcome ever changes.
+        calls = sum(step.note.startswith(("returned by", "passed to")) for step in leaf.trail[: _test_in(leaf)])
+        # A library's function gets its settings as arguments too; only a request that is seen tells them apart.
+        return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self._is_a_piece)
+
+    @cached_property
+    def _is_a_piece(self) -> bool:
+        return self.layout.is_partial and not (self.layout.shape.agent or self.layout.shape.each_turn)
 
     def _classify(self, leaf: Leaf) -> Influence | None:
         value, context = leaf.value, self.context
@@ -104,11 +125,7 @@ class Roles:
         first = value.body if isinstance(value, Repeat) else value.arms[0]  # type: ignore[attr-defined]
         places = (step.span for inner in (first, *getattr(first, "items", ())) for step in inner.trail)
         span = next((place for place in places if loop.contains(place)), getattr(first, "at", loop))
-        span = (
-            span
-            if loop.contains(span) and span != loop
-            else loop._replace(end_line=loop.line, end_column=loop.column + 3)
-        )
+        span = span if loop.contains(span) and span != loop else loop.first_word()
         return Influence("state", Pace.REQUEST, Certainty.LIKELY, span, "", leaf)
 
     def _varying(self, value: Varying, leaf: Leaf) -> Influence | None:
@@ -122,6 +139,8 @@ class Roles:
             )
         elif value.kind == "json" and not (value.subject and self._has_open_order(value.subject)):
             return None
+        elif value.kind == "random" and leaf.fork and not (_DRAWS_LOTS.search(value.text) or leaf.operations & _WEIGHS):
+            return None  # whether an id is there, or has been seen, does not depend on which id it is
         elif value.kind == "identity":
             certainty = Certainty.LIKELY
         kind: Kind = "lookup" if value.kind == "request-data" else value.kind  # type: ignore[assignment]
@@ -220,8 +239,8 @@ class Roles:
             if isinstance(name, str)
         ]
         is_identity = self.layout.sources.is_identity
-        if EACH in value.path:
-            return False  # one of many records, not the one who is asking
+        if EACH in value.path or (_SETTINGS.search(value.label) and "configurable" not in value.path):
+            return False  # one of many records, or the owner of the installation: not the one who is asking
         return bool(names and is_identity(*names)) or any(
             is_identity(step.subject) for step in value.trail[:2] if step.subject
         )
@@ -239,7 +258,8 @@ class Roles:
     def _lookup(self, value: Unknown, leaf: Leaf, depth: int) -> tuple[Kind, Pace, Certainty] | None:
         """Judge an opaque call by what it is given."""
         keywords = value.arguments.keywords if value.arguments else {}
-        retrieves = self.layout.sources.is_retrieval(value.callee) or "query" in keywords
+        is_named_so = self.layout.sources.is_retrieval(value.callee) and not _is_regex_search(value)
+        retrieves = is_named_so or "query" in keywords
         inputs = self._inputs(value)
         if isinstance(value.receiver, Unknown):
             inputs = [*inputs, Leaf(value.receiver, ())]
@@ -274,6 +294,18 @@ class Roles:
     def _is_query(self, call: Unknown, given: Unknown) -> bool:
         query = call.arguments and (call.arguments.get(None, "query") or call.arguments.get(0))
         return query is not None and given.identity in self.layout.contents.ingredients(query)
+
+
+def _test_in(leaf: Leaf) -> int:
+    """Return how many steps a value takes to reach the choice that it decides."""
+    return max((index for index, step in enumerate(leaf.trail) if step.note == CHOOSES), default=len(leaf.trail))
+
+
+def _is_regex_search(call: Unknown) -> bool:
+    maker = call.receiver.callee if isinstance(call.receiver, Unknown) else call.callee
+    return maker.partition(".")[0] in ("re", "regex") or bool(
+        re.search(r"(?i)(?:pattern|regex|_re)\.search", call.text)
+    )
 
 
 def _is_fallback(carried: Choice) -> bool:

@@ -6,14 +6,24 @@ import re
 from prefixlint.flow.spots import Spot
 from prefixlint.source.module import last_name
 
-SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
+_SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
+_ONLY_OBSERVES = re.compile(r"(?i)event|emit|(?<![a-z])(?:log|on)_|trac(?:e|ing)|span$|count|estimat|callback|error")
 _MESSAGE_KEYS = ("messages", "input", "contents")
+
+
+def names_a_sender(name: str) -> bool:
+    return bool(_SENDS.search(name)) and not only_observes(name)
+
+
+def only_observes(name: str) -> bool:
+    """Say whether a call that is given a prompt, by its name, logs or measures it."""
+    return bool(_ONLY_OBSERVES.search(name))
 
 
 def is_sending(call: ast.Call) -> bool:
     """Such a call is laid out in its own right, so nothing that it leads to need look behind it."""
     keywords = {keyword.arg for keyword in call.keywords}
-    return "messages" in keywords and (bool(SENDS.search(last_name(call))) or "system" in keywords)
+    return "messages" in keywords and (names_a_sender(last_name(call)) or "system" in keywords)
 
 
 def messages_given(spot: Spot) -> ast.expr | None:

@@ -17,14 +17,16 @@ from prefixlint.flow.places import place_of
 from prefixlint.flow.spots import Spot
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.assemble import Draft
+from prefixlint.layouts.blocks import role_of
 from prefixlint.layouts.markers import MARKER_WORD
-from prefixlint.layouts.senders import SENDS, is_sending
+from prefixlint.layouts.senders import is_sending, names_a_sender, only_observes
 from prefixlint.layouts.sites import Site, is_batched
 from prefixlint.layouts.triggers import TEMPLATE_USES
-from prefixlint.source.module import Located, last_name
+from prefixlint.source.module import Located, Scope, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
-from prefixlint.values.kinds import Choice, Lazy, Record, Seq, Unknown, Value
+from prefixlint.values.kinds import Choice, Instance, Lazy, Record, Seq, Spread, Unknown, Value
+from prefixlint.values.lists import members
 from prefixlint.values.mappings import as_record, from_arguments, from_mapping_call
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
@@ -35,6 +37,7 @@ _MESSAGES = Shape("a list of messages", messages=("messages",), partial=True)
 _SYSTEM = Shape("a system prompt", system=("system",), partial=True)
 _TOOL = Shape("a tool schema", tools=("tools",), partial=True)
 MARKED = Shape("a marker", messages=("messages",), partial=True)
+PIECES = (_MESSAGES, _SYSTEM, _TOOL, MARKED)
 _TEMPLATE = Shape(
     "LangChain template", syntax="langchain", messages=("messages",), model=("model.model", "model.0"), partial=True
 )
@@ -56,8 +59,15 @@ _BODY = Shape(
     partial=True,
 )
 
-MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
+_MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
 _IS_ABOUT_THE_SYSTEM_TEXT = re.compile(r"(?i)system|prompt|instruction")
+
+
+def makes_system_text(scope: Scope) -> bool:
+    # One that is given a `system_message` and returns one wraps notices of any kind.
+    return bool(_MAKES_SYSTEM_TEXT.search(scope.name)) and not (
+        scope.name.endswith("system_message") and "system_message" in scope.parameters
+    )
 
 
 def shape_sites(spot: Spot, has_templates: bool) -> Iterator[Site]:
@@ -93,7 +103,7 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     node, entries = spot.node, _entries(spot.node)
     if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
         yield from _stores(spot, node)
-    elif isinstance(node, ast.Return) and node.value and MAKES_SYSTEM_TEXT.search(spot.scope.name):
+    elif isinstance(node, ast.Return) and node.value and makes_system_text(spot.scope):
         yield lambda at: _draft(_SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
@@ -155,15 +165,15 @@ def _is_body(entries: dict[object, ast.expr]) -> bool:
 
 
 def _takes_a_prompt(call: ast.Call, entries: dict[object, ast.expr]) -> bool:
-    if "CachedContent" in last_name(call):
-        return False  # it is stored once, under a name
+    if "CachedContent" in last_name(call) or only_observes(last_name(call)):
+        return False  # the first is stored once, under a name
     if entries.keys() & set(_SYSTEM_NAMES):
         return not all(isinstance(entries.get(name, ast.Constant(None)), ast.Constant) for name in _SYSTEM_NAMES)
     return is_sending(call)
 
 
 def _sends_what_was_just_built(spot: Spot, call: ast.Call) -> bool:
-    if not call.args or last_name(call.args[0]) != "messages" or not SENDS.search(last_name(call)):
+    if not call.args or last_name(call.args[0]) != "messages" or not names_a_sender(last_name(call)):
         return False
     made = flow_of(spot.scope).bindings.get("messages", ())
     return isinstance(call.args[0], ast.Name) and any(isinstance(getattr(b, "value", None), ast.Call) for b in made[:1])
@@ -242,17 +252,26 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
         rest = Unknown("field", at.span(target), at.snippet(target.value))
         return _draft(_MESSAGES, "messages", Seq((at.value(node), *items_of(rest))), at, node) if is_first else None
     if target and (is_added or (whole is not node and len(path) == 1)):
-        return _draft(_MESSAGES, "messages", _at_last(target, at), at, node)
-    if whole is not node:
-        return _draft(_MESSAGES, "messages", at.value(whole), at, node)
-    if isinstance(target, ast.Name) and len(path) == 1 and (use := _first_use(spot, target.id, at)):
+        messages = _at_last(target, at)
+    elif whole is not node:
+        messages = at.value(whole)
+    elif isinstance(target, ast.Name) and len(path) == 1 and (use := _first_use(spot, target.id, at)):
         return _messages_around(use[0], use[1], at.frame.at(use[0].statement.time))
-    alone = at.value(node)
-    if not _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name + (at.snippet(target) if target else "")):
-        alone = alone.via(Step(at.span(node), "", "quiet", certainty=Certainty.DOUBTFUL))
-    return _draft(
-        _MESSAGES, "messages", Seq((alone, *items_of(Unknown("field", at.span(node), "the conversation")))), at, node
-    )
+    else:
+        rest = Unknown("field", at.span(node), "the conversation")
+        return _draft(_MESSAGES, "messages", Seq((_maybe_a_notice(at.value(node), spot, at), Spread(rest))), at, node)
+    items = list(members(items_of(messages)))
+    if all(isinstance(item, Instance) and role_of(item) == "system" for item in items):
+        messages = _maybe_a_notice(messages, spot, at)
+    return _draft(_MESSAGES, "messages", messages, at, node)
+
+
+def _maybe_a_notice(message: Value, spot: Spot, at: At) -> Value:
+    """A system message with no turn in sight may as well be put behind the history, unless a name says otherwise."""
+    target = _stored_in(spot)
+    if _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name + (at.snippet(target) if target else "")):
+        return message
+    return message.via(Step(at.span(spot.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL))
 
 
 def _first_use(spot: Spot, name: str, at: At) -> tuple[Spot, ast.expr] | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from enum import IntEnum
 
 from prefixlint.evaluation.callers import CallSite, arguments_at, callers_of, resolve
 from prefixlint.evaluation.evaluator import Evaluator
@@ -20,7 +21,7 @@ from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.senders import is_sending
-from prefixlint.layouts.shapes import MAKES_SYSTEM_TEXT, MARKED, shape_sites
+from prefixlint.layouts.shapes import MARKED, PIECES, makes_system_text, shape_sites
 from prefixlint.layouts.sites import Site, table_sites
 from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
@@ -33,6 +34,14 @@ from prefixlint.values.truth import outcome
 _A_PAGE = 2_000  # bytes
 
 
+class _Stake(IntEnum):
+    """How much a request is seen to have to lose, which decides how much work its callers are worth."""
+
+    PLAIN = 0
+    LONG = 1
+    MARKED = 2
+
+
 class Survey:
     def __init__(self, project: Project, tables: Tables, triggers: Triggers) -> None:
         self.triggers = triggers
@@ -40,7 +49,7 @@ class Survey:
         self.tables = tables
         self.machine = Evaluator(project, tables.sources)
         self.contents = Contents()
-        self._chain_steps_left = {True: LIMITS.file_chain_steps, False: LIMITS.file_plain_chain_steps}
+        self._chain_steps_left = list(LIMITS.file_chain_steps)
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
     def layouts(self, module: Module, follows_callers: bool = True) -> list[Layout]:
@@ -67,7 +76,7 @@ class Survey:
         offsets, shapes, words, has_templates = self.triggers.sight(module.text, self.project.words(module.path))
         lines = list(dict.fromkeys(lines_at(module.text, offsets)))
         for line in lines:
-            if "def " in module.lines[line - 1] and MAKES_SYSTEM_TEXT.search((scope := module.scope_at(line)).name):
+            if "def " in module.lines[line - 1] and makes_system_text(scope := module.scope_at(line)):
                 yield from ([site] for spot in _returns(scope) for site in shape_sites(spot, False))
         for spot in spots_on(module, lines):
             shaped = [] if isinstance(spot.node, ast.Return) else list(shape_sites(spot, has_templates))
@@ -86,9 +95,9 @@ class Survey:
         depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
         found = [((), root)]
         METER.left = LIMITS.steps
-        is_promising = root.shape is MARKED or within(LIMITS.turn_steps, lambda: _has_something_to_lose(root), False)
-        most = LIMITS.chain_steps if is_promising else LIMITS.plain_chain_steps
-        METER.left = given = t = max(min(most, self._chain_steps_left[is_promising]), LIMITS.least_chain_steps)
+        stake = within(LIMITS.turn_steps, lambda: _stake(root), _Stake.PLAIN)
+        most = min(LIMITS.chain_steps[stake], self._chain_steps_left[stake])
+        METER.left = given = t = max(most, LIMITS.least_chain_steps)
         for chain, layout in found if follows_callers else ():
             layout.context.is_final = False
             with suppress(Exhausted):
@@ -96,14 +105,14 @@ class Survey:
                 layout.context.is_final = not callers
                 has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < METER.left
                 room = LIMITS.contexts - len(found) if has_room else 0
-                is_adapter = cost > LIMITS.wrapper_steps and not _has_something_to_lose(layout)
+                is_adapter = cost > LIMITS.wrapper_steps and _stake(layout) is _Stake.PLAIN
                 # A call that hands over whole messages is laid out by itself, and a long adapter adds little to that.
                 wanted = [caller for caller in callers if not (is_adapter and is_sending(caller.call))]
                 for caller in wanted[:room]:
                     if outer := self._laid_out(site, (*chain, caller)):
                         found.append(((*chain, caller), outer))
                 layout.is_superseded = 0 < len(callers) == len(wanted) <= room
-        self._chain_steps_left[is_promising] -= given - METER.left
+        self._chain_steps_left[stake] -= given - METER.left
         LOG.append((t - METER.left, "build", site.span[:2], 1))
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 
@@ -114,6 +123,7 @@ class Survey:
         layout, context = None, Context(levels)
         try:
             if draft := site.read(levels[0].at):
+                context.is_sent = draft.shape not in PIECES
                 layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
                 layout.siblings = lambda: self._siblings(layout)
                 for block in layout.tier("tools", "system"):
@@ -172,15 +182,17 @@ def _returns(scope: Scope) -> Iterator[Spot]:
     )
 
 
-def _has_something_to_lose(layout: Layout) -> bool:
-    return bool(layout.markers) or layout.extent(layout.tier("tools", "system")).least > _A_PAGE
+def _stake(layout: Layout) -> _Stake:
+    if layout.markers or layout.shape is MARKED:
+        return _Stake.MARKED
+    return _Stake.LONG if layout.extent(layout.tier("tools", "system")).least > _A_PAGE else _Stake.PLAIN
 
 
 def _needs_callers(layout: Layout) -> bool:
     """Say whether the outermost function's callers could change what the rules make of a layout."""
     if layout.shape is MARKED:
         return any(marker.edit for marker in layout.markers) or not layout.markers
-    if not layout.is_partial and _has_something_to_lose(layout):
+    if not layout.is_partial and _stake(layout) is not _Stake.PLAIN:
         return True  # loops and parallel calls further out matter
     owner = layout.context.levels[-1].spot.scope.span
     blocks = [block for block in layout.blocks if not layout.is_partial or block.tier != "messages" or block.is_history]

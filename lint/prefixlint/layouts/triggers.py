@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from prefixlint.knowledge.requests import Shape
-from prefixlint.layouts.senders import SENDS
+from prefixlint.layouts.senders import names_a_sender
 from prefixlint.source.words import key_of
 
 CACHE_READS = "cache_read_input_tokens|cacheReadInputTokens"
@@ -42,7 +42,7 @@ def _is_in_a_sending_call(text: str, at: int) -> bool:
         depth += 1 if bracket[0] == ")" else -1
         if depth < 0:
             name = _LAST_NAME.search(text, max(bracket.start() - 80, 0), bracket.start())
-            return not name or name[0] == "dict" or bool(SENDS.search(name[0])) or _has_system_keyword(text, at)
+            return not name or name[0] == "dict" or names_a_sender(name[0]) or _has_system_keyword(text, at)
     return True
 
 

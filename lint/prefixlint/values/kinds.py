@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.effort import Exhausted, spend, within
-from prefixlint.values.trail import Pace, Step, Trail
+from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 V = TypeVar("V", bound="Value")
 NOWHERE = Span("", 1, 1, 1, 1)
@@ -336,8 +336,8 @@ class Instance(Value):
     token: object = field(default_factory=object)
 
     def via(self, *steps: Step) -> Instance:
-        # The attributes have trails of their own; only a step that slows them down matters.
-        steps = tuple(step for step in steps if step.cap < Pace.REQUEST)
+        # The attributes have trails of their own; only a step that slows them down or casts doubt matters.
+        steps = tuple(step for step in steps if step.cap < Pace.REQUEST or step.certainty is Certainty.DOUBTFUL)
         return self._same_but(stored=lambda name: self.stored(name).via(*steps)) if steps else self
 
 

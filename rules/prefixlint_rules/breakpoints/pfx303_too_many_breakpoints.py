@@ -91,9 +91,10 @@ def check(layout: Layout) -> Iterator[Report]:
     for marker, found in placed.items():
         if found.grows_with:
             span = marker.edit.span if marker.edit else _added_at(layout, marker)
-            trace = traced(
-                layout, TraceStep(span, "placed again and again", "cause"), TraceStep(marker.span, "the marker")
-            )
+            loops = (getattr(each, "loop", None) for each in (marker.edit.passes if marker.edit else ()))
+            steps = [TraceStep(marker.span, "the marker")]
+            steps += [TraceStep(loop.first_word(), "once in each pass of this loop") for loop in loops if loop][:1]
+            trace = traced(layout, TraceStep(span, "placed again and again", "cause"), *steps)
             advice = "Mark only the newest one or two, on a copy or after clearing the old markers."
             yield Report("warning", _GROWTH[found.grows_with], advice, span, trace)
             return

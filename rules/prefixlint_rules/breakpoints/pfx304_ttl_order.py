@@ -78,5 +78,9 @@ def check(layout: Layout) -> Iterator[Report]:
             made = TraceStep(getattr(long.value, "at", long.span), "the hour is set here")
             trace = marker_trace(layout, short, "this breakpoint lives five minutes", made, later)
             advice = 'Give the earlier marker `"ttl": "1h"` too, or the later one five minutes.'
-            yield Report("error" if is_sure else "warning", message, advice, short.span, trace)
+            # Where the earlier marker can last an hour too, the two most likely follow one setting.
+            can_follow = any(other.span == short.span and other.ttl == "1h" for other in layout.markers)
+            yield Report(
+                "error" if is_sure else "hint" if can_follow else "warning", message, advice, short.span, trace
+            )
             return

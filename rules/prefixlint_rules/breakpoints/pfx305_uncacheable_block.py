@@ -79,18 +79,20 @@ def check(layout: Layout) -> Iterator[Report]:
                 advice = "Mark the nearest block before it that has content."
                 trace = marker_trace(layout, marker, f"on {what}")
                 yield Report("error" if is_sure else "warning", message, advice, marker.span, trace)
-        elif _is_picked_blindly(marker, block):
+        elif _is_picked_blindly(layout, marker, block):
             message = "This marker goes on an assistant block whatever its type; on a thinking block it is refused."
             advice = 'Skip blocks whose type is "thinking" or "redacted_thinking", or mark a user turn.'
             yield Report("warning", message, advice, marker.span, marker_trace(layout, marker, "picked by position"))
 
 
-def _is_picked_blindly(marker: Marker, block: Block) -> bool:
+def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
     edit = marker.edit
     if edit is None or len(edit.path) < 2 or integer(edit.path[-2]) is None:
         return False
     tests = [test for test in (*edit.tests, *(branch.test for branch in marker.around.branches)) if test]
-    is_assistant = block.role == "assistant" or any(
+    # An edit to a converted list is noted on its first form of item, whichever item it was made to.
+    is_own = not any(edit in repeat.edits for repeat in block.around.repeats)
+    is_assistant = (is_own and block.role == "assistant") or any(
         test.holds and _ASKS_FOR_ASSISTANT.search(test.text) for test in tests
     )
-    return is_assistant and not any(re.search(r"type|think|[tT]ext", test.text) for test in tests)
+    return is_assistant and not any(re.search(r"type|think|[tT]ext", layout.context.source(t.span)) for t in tests)

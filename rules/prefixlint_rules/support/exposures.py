@@ -12,7 +12,7 @@ from prefixlint_rules.support.traces import entry_of, exposure_trace
 
 _HOW_OFTEN = {
     Pace.FIXED: "does not change",
-    Pace.SLOW: "changes with the date or when it is stored",
+    Pace.SLOW: "changes now and then",
     Pace.PROCESS: "differs from one process to the next",
     Pace.CONVERSATION: "differs from one conversation to the next",
     Pace.REQUEST: "changes on every request",

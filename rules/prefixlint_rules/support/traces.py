@@ -36,7 +36,10 @@ def entry_of(influence: Influence) -> Span:
     if influence.kind == "json":
         return influence.span
     wanted = ("ordered", "text") if influence.kind == "order" else ("text", "list")
-    return next((step.span for step in steps if step.kind in wanted), influence.span)
+    entries = [step.span for step in steps if step.kind in wanted]
+    # A helper in another file that formats the value, and hands it back, is not what puts it into this prompt.
+    own = (span for span in entries if span.path == influence.span.path and influence.kind != "order")
+    return next(own, entries[0] if entries else influence.span)
 
 
 def ending(layout: Layout) -> list[TraceStep]:
