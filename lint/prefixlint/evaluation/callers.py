@@ -116,8 +116,8 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
         yield from _dispatches(machine, target)
     if owner and target.name == "__init__":
         for path in dict.fromkeys(path for path, _ in subclass_names(machine, owner)[: LIMITS.overrides]):
-            module = project.module(path)
-            for spot in spots_matching(module, project.pattern(r"\.__init__\(")) if module else ():
+            heir = project.module(path)
+            for spot in spots_matching(heir, project.pattern(r"\.__init__\(")) if heir else ():
                 if isinstance(spot.node, ast.Call) and last_name(spot.node) == "__init__":
                     yield CallSite(spot, spot.node.func)
 

@@ -62,10 +62,9 @@ def changed(before: Value, change: Changed, at: At) -> Value:
 def _apply(before: Value, change: Changed, at: At) -> Value:
     keys, span = change.path, at.span(change.node)
     window = keys[-1].part if keys and isinstance(keys[-1].part, ast.Slice) else None
-    if change.how in ("method", "chain", "passed") and isinstance(before, (Unknown, Record)):
-        # Following every call on an unknown object would cost much and show nothing.
-        if last_name(change.node) not in MUTATORS and change.how != "passed" and isinstance(before, Unknown):
-            return before
+    # Following every call on an unknown object would cost much and show nothing.
+    if change.how in ("method", "chain") and isinstance(before, Unknown) and last_name(change.node) not in MUTATORS:
+        return before
     if any(isinstance(key.part, ast.Slice) for key in keys[:-1]) or (window and change.how not in ("set", "delete")):
         return before
     path = tuple([_key(key, at) for key in (keys[:-1] if window else keys)])

@@ -99,9 +99,9 @@ class Evaluator(Machine):
             if leaves_text_alone(name) and not any(isinstance(arm, Instance) for arm in alternatives(receiver)):
                 return receiver
             return each(receiver, lambda arm: CIRCULAR if is_nothing(arm) else self.call_method(arm, name, arguments))
-        if isinstance(receiver, Instance) and not find_method(self, receiver.cls, name):
-            if name in _DUMPS_FIELDS or name in _COPIES:
-                return objects.as_fields(self, receiver) if name in _DUMPS_FIELDS else receiver
+        is_inherited = name in _DUMPS_FIELDS or name in _COPIES
+        if is_inherited and isinstance(receiver, Instance) and not find_method(self, receiver.cls, name):
+            return objects.as_fields(self, receiver) if name in _DUMPS_FIELDS else receiver
         if isinstance(receiver, (Instance, Namespace, External)):
             return self.call(self.attribute(receiver, name, arguments.at, arguments.caller), arguments)
         if receiver is CIRCULAR or receiver is PAST_LIMIT:

@@ -155,7 +155,8 @@ def bind(bound: Bound, arguments: Arguments) -> dict[str, Lazy]:
     for key, lazy in (*enumerate(arguments.positional), *arguments.keywords.items()):
         name = parameter_for(bound, key)
         if name and not (signature.kwarg and signature.kwarg.arg == name):
-            note = f"passed to `{scope.owner.name if scope.owner and scope.name == '__init__' else scope.name}` as `{name}`"
+            callee = scope.owner.name if scope.owner and scope.name == "__init__" else scope.name
+            note = f"passed to `{callee}` as `{name}`"
             step = Step(arguments.spans.get(key, arguments.at), note, certainty=bound.certainty, subject=name)
             filled[name] = lazy.via(step) if step.span.path else lazy
             if arguments.is_unpacked:

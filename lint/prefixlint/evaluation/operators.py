@@ -60,9 +60,9 @@ def binary(
 ) -> Value:
     symbol = _SYMBOLS.get(type(op), "op")
     a, b = (value.value if isinstance(value, Const) else None for value in (left, right))
-    if isinstance(a, (int, float)) and isinstance(b, (int, float)) and symbol != "op":
-        if (b or symbol in "+-*") and abs(a) < _LARGEST_FOLDED > abs(b):
-            return Const(_ARITHMETIC[symbol](a, b), at.span(whole))
+    is_defined = symbol != "op" and (b or symbol in "+-*")
+    if is_defined and isinstance(a, (int, float)) and isinstance(b, (int, float)) and abs(a) < _LARGEST_FOLDED > abs(b):
+        return Const(_ARITHMETIC[symbol](a, b), at.span(whole))
     if symbol == "+":
         if _is_list(left) or _is_list(right):
             return Seq((*items_of(left), *items_of(right)), is_tuple=isinstance(left, Seq) and left.is_tuple)

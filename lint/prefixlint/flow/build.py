@@ -29,9 +29,8 @@ from prefixlint.flow.graph import (
 from prefixlint.flow.places import Place, place_of, tests_unset, walked_place
 from prefixlint.source.module import Scope, last_name
 
-MUTATORS = frozenset(
-    "append appendleft extend insert add update setdefault pop popleft remove discard clear sort reverse write".split()
-)
+_ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
+MUTATORS = frozenset({*_ADDERS, "pop", "popleft", "remove", "discard", "clear", "sort", "reverse"})
 _READERS = frozenset({*dir(builtins), *dir(str), *MUTATORS, "get", "items", "keys", "values", "copy"}) - {"__init__"}
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 

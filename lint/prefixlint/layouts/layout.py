@@ -151,7 +151,8 @@ class Layout:
                     arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
                     arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
                     arms[arm] |= {view.cut.text for view in block.around.views if view.cut}
-            walk, found = Walk(self.contents), []
+            walk = Walk(self.contents)
+            found: list[tuple[Block, Leaf]] = []
             for block, choice, arms in forks.values():
                 walk.note_fork(choice, arms)
                 found += [(block, leaf) for leaf in walk.leaves[len(found) :]]

@@ -55,6 +55,9 @@ class _Path(NamedTuple):
     hops: int = 0
 
 
+_START = _Path()
+
+
 class Walk:
     def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool = True) -> None:
         self.contents = contents
@@ -68,7 +71,7 @@ class Walk:
         self._for_deciders = Purse(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
 
     def over(self, value: Value) -> Walk:
-        self._visit(value, _Path())
+        self._visit(value, _START)
         return self
 
     def _note(self, value: Value, path: _Path) -> None:
@@ -130,7 +133,7 @@ class Walk:
             self.note_fork(value, [] if path.fork else list(map(self.contents.ingredients, value.arms)), path)
         return inside
 
-    def note_order(self, value: Seq | View, path: _Path = _Path()) -> None:
+    def note_order(self, value: Seq | View, path: _Path = _START) -> None:
         order = value.unordered if isinstance(value, Seq) else value.order
         if order is None or path.fork or path.operations & _ORDER_BLIND or "sorted-keys" in path.operations:
             return
@@ -138,7 +141,7 @@ class Walk:
         if order.form != "set" or _is_worth_ordering(items):
             self._note(order, path)
 
-    def note_repeat(self, repeat: Repeat, path: _Path = _Path()) -> None:
+    def note_repeat(self, repeat: Repeat, path: _Path = _START) -> None:
         if repeat.state:
             self._note(repeat.state, path)
         elif repeat.loop:
@@ -148,7 +151,7 @@ class Walk:
         if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
             self._note(repeat.over, path._replace(trail=repeat.trail + path.trail))
 
-    def note_fork(self, choice: Choice, arms: list[frozenset[Hashable]], path: _Path = _Path()) -> None:
+    def note_fork(self, choice: Choice, arms: list[frozenset[Hashable]], path: _Path = _START) -> None:
         """Note what decides a choice, unless its arms say the same or it only asks if their own value is there."""
         test = choice.test
         if (not path.fork and all(arm == arms[0] for arm in arms)) or (test and test.is_handler):

@@ -89,9 +89,9 @@ class Roles:
             pace = min([pace, *(step.cap for step in leaf.trail)])
         if pace < Pace.REQUEST and found.kind == "lookup" and not leaf.fork:
             return None  # loaded once and kept
-        if pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup"):
-            if self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
-                pace = Pace.CONVERSATION
+        is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup")
+        if is_fresh and self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
+            pace = Pace.CONVERSATION
         return found._replace(pace=pace, certainty=certainty)
 
     def _is_far_fetched(self, found: Influence) -> bool:
@@ -158,9 +158,10 @@ class Roles:
             is_whole = value.original is subject.original or any(
                 value.original is arm.original for arm in alternatives(subject)
             )
-            if value.hint.startswith("dict") or (is_whole and value.hint in ("", "list[")):
-                if value.callee in self.layout.sources.services or (self._is_per_call(value) and self.context.is_final):
-                    return True
+            is_mapping = value.hint.startswith("dict") or (is_whole and value.hint in ("", "list["))
+            is_fetched = value.callee in self.layout.sources.services
+            if is_mapping and (is_fetched or (self._is_per_call(value) and self.context.is_final)):
+                return True
         return False
 
     def _is_per_call(self, value: Unknown) -> bool:

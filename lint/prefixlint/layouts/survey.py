@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import IntEnum
+from functools import partial
 
 from prefixlint.evaluation.callers import CallSite, arguments_at, callers_of, resolve
 from prefixlint.evaluation.evaluator import Evaluator
@@ -65,12 +66,10 @@ class Survey:
     def working_on(self, layout: Layout) -> Iterator[None]:
         """Give a layout's values, most of which are worked out only when a rule reads them, their own allowance."""
         METER.left = LIMITS.context_steps if layout.context.callers else LIMITS.steps
-        t = METER.left
         try:
             yield
         except Exhausted:
             layout.is_limited = True
-        LOG.append((t - METER.left, "judge", layout.span[:2], len(layout.context.callers)))
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
         offsets, shapes, words, has_templates = self.triggers.sight(module.text, self.project.words(module.path))
@@ -91,13 +90,12 @@ class Survey:
         if root is None:
             return []
         cost = LIMITS.steps - METER.left
-        LOG.append((cost, "build", site.span[:2], 0))
         depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
-        found = [((), root)]
+        found: list[tuple[tuple[CallSite, ...], Layout]] = [((), root)]
         METER.left = LIMITS.steps
         stake = within(LIMITS.turn_steps, lambda: _stake(root), _Stake.PLAIN)
         most = min(LIMITS.chain_steps[stake], self._chain_steps_left[stake])
-        METER.left = given = t = max(most, LIMITS.least_chain_steps)
+        METER.left = given = max(most, LIMITS.least_chain_steps)
         for chain, layout in found if follows_callers else ():
             layout.context.is_final = False
             with suppress(Exhausted):
@@ -113,7 +111,6 @@ class Survey:
                         found.append(((*chain, caller), outer))
                 layout.is_superseded = 0 < len(callers) == len(wanted) <= room
         self._chain_steps_left[stake] -= given - METER.left
-        LOG.append((t - METER.left, "build", site.span[:2], 1))
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 
     def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
@@ -125,7 +122,7 @@ class Survey:
             if draft := site.read(levels[0].at):
                 context.is_sent = draft.shape not in PIECES
                 layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
-                layout.siblings = lambda: self._siblings(layout)
+                layout.siblings = partial(self._siblings, layout)
                 for block in layout.tier("tools", "system"):
                     layout.walk(block)
         except Exhausted:
@@ -208,6 +205,3 @@ def _needs_callers(layout: Layout) -> bool:
         for inner in value.arguments.glanced()
     ]
     return any(isinstance(value, Unknown) and value.kind == "parameter" and value.owner == owner for value in values)
-
-
-LOG = []

@@ -129,7 +129,7 @@ class Triggers:
         return reads_usage or bool(self.sight(data.decode("latin-1"), words).offsets)
 
     def _present(self, words: frozenset[bytes]) -> set[str]:
-        """Return the sought words that are a part of any of these. Files share most words, and each is searched once."""
+        """Return the sought words that are a part of any of these. Files share most words; each is searched once."""
         new = b" ".join([b"", *(words - self._seen), b""])
         self._seen |= words
         for sought, key in self._keys:
@@ -144,7 +144,8 @@ class Triggers:
         present = self._present(words)
         has = present.__contains__
         offsets = [offset for cue in _SHAPES if has(cue.word) for offset in _found(cue, text)]
-        shapes, callees = [], set()
+        shapes = []
+        callees: set[str] = set()
         for entry in self._entries:
             if not present.isdisjoint(entry.words) and not any(map(present.isdisjoint, entry.gates)):
                 aliases = [alias for word in entry.calls if has(word) for alias in _aliases(word, text)]

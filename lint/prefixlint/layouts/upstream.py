@@ -157,5 +157,5 @@ def _lists_in(node: ast.expr) -> Iterator[ast.expr]:
 
 def _argument(call: ast.Call, callee: Scope, name: str) -> ast.expr | None:
     names = [parameter.arg for parameter in callee.positional if parameter.arg != callee.receiver]
-    given = {**dict(zip(names, call.args, strict=False)), **{keyword.arg: keyword.value for keyword in call.keywords}}
-    return given.get(name)
+    by_keyword = (keyword.value for keyword in call.keywords if keyword.arg == name)
+    return next(by_keyword, dict(zip(names, call.args, strict=False)).get(name))

@@ -111,9 +111,9 @@ def _segment_item(segment: Value, key: Value, depth: int) -> Value:
         return part(segment.value, key)
     assert isinstance(segment, (Repeat, View))
     body = items_of(segment.body)
-    if isinstance(segment, Repeat) and isinstance(segment.over, Unknown):
-        if any(isinstance(item, (Record, Unknown, Instance)) for arm in members(body) for item in alternatives(arm)):
-            return _unknown_part(segment.over.changed(edits=segment.edits), key)
+    holds_objects = (isinstance(i, (Record, Unknown, Instance)) for arm in members(body) for i in alternatives(arm))
+    if isinstance(segment, Repeat) and isinstance(segment.over, Unknown) and any(holds_objects):
+        return _unknown_part(segment.over.changed(edits=segment.edits), key)
     return _item(body, key, depth + 1)
 
 

@@ -176,9 +176,9 @@ def _merge_lists(test: Test | None, first: Value, second: Value) -> Value | None
     if isinstance(first, Seq) and isinstance(second, Seq):
         if bool(first.unordered) != bool(second.unordered):
             return None
-        if first.is_tuple and second.is_tuple and len(left) == len(right):
-            if not any(isinstance(item, (Spread, Repeat, View)) for item in (*left, *right)):
-                return model.changed(items=tuple([merge(test, *pair) for pair in zip(left, right, strict=True)]))
+        are_alike = first.is_tuple and second.is_tuple and len(left) == len(right)
+        if are_alike and not any(isinstance(item, (Spread, Repeat, View)) for item in (*left, *right)):
+            return model.changed(items=tuple([merge(test, *pair) for pair in zip(left, right, strict=True)]))
     start = _shared(left, right, one_object)
     end = _shared(left[start:][::-1], right[start:][::-1], one_object)
     if not start and not end and not (isinstance(first, Seq) and isinstance(second, Seq)):

@@ -84,7 +84,7 @@ _GROWTH = {
 
 
 def check(layout: Layout) -> Iterator[Report]:
-    if not layout.has_marker_limits or layout.syntax in ("litellm", "langchain") and layout.provider == "gemini":
+    if not layout.has_marker_limits or (layout.syntax in ("litellm", "langchain") and layout.provider == "gemini"):
         return
     markers = [marker for marker in layout.markers if marker.level != "option" and isinstance(marker.value, Record)]
     placed = {marker: placement(layout, marker) for marker in markers}
@@ -103,7 +103,8 @@ def check(layout: Layout) -> Iterator[Report]:
     if total > _MOST:
         automatic = ", counting the automatic one" if any(marker.is_automatic for marker in together) else ""
         is_sure = not layout.is_partial and not any(marker.around.branches or marker.edit for marker in together)
-        message = f"This request {'has' if is_sure else 'can have'} {total} breakpoints{automatic}; more than four are refused."
+        has = "has" if is_sure else "can have"
+        message = f"This request {has} {total} breakpoints{automatic}; more than four are refused."
         steps = [TraceStep(marker.span, "a breakpoint", "breakpoint") for marker in together]
         trace = traced(layout, TraceStep(layout.span, f"{total} breakpoints", "cause"), *steps)
         advice = "Keep one at the end of each part that changes at its own pace; a breakpoint covers all before it."

@@ -64,7 +64,7 @@ from prefixlint_rules.support.traces import marker_trace
 
 READS_LONE_MARKERS = True
 
-_ASKS_FOR_ASSISTANT = re.compile(r"""== *["']assistant""")
+_ASKS_FOR_ROLE = re.compile(r"""([=!])= *["'](assistant|user)["']""")
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -90,9 +90,8 @@ def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
     if edit is None or len(edit.path) < 2 or integer(edit.path[-2]) is None:
         return False
     tests = [test for test in (*edit.tests, *(branch.test for branch in marker.around.branches)) if test]
-    # An edit to a converted list is noted on its first form of item, whichever item it was made to.
-    is_own = not any(edit in repeat.edits for repeat in block.around.repeats)
-    is_assistant = (is_own and block.role == "assistant") or any(
-        test.holds and _ASKS_FOR_ASSISTANT.search(test.text) for test in tests
-    )
+    asked = {role for test in tests for sign, role in _ASKS_FOR_ROLE.findall(test.text) if test.holds == (sign == "=")}
+    # An edit to a converted list of messages is noted on its first form of message, whichever it was made to.
+    is_own = len(edit.path) == 2 or not any(edit in repeat.edits for repeat in block.around.repeats)
+    is_assistant = asked == {"assistant"} if asked else is_own and block.role == "assistant"
     return is_assistant and not any(re.search(r"type|think|[tT]ext", layout.context.source(t.span)) for t in tests)

@@ -71,7 +71,7 @@ def check(layout: Layout) -> Iterator[Report]:
     has_attachments = any(block.kind not in ("", "text", "input_text", "function", "custom") for block in blocks)
     if not extent.is_whole or has_attachments or extent.most / _FEWEST_BYTES_PER_TOKEN >= model.minimum:
         return
-    if layout.is_prewarm and marker.index == len(layout.blocks) - 1 or layout.blocks[marker.index].refuses_markers:
+    if (layout.is_prewarm and marker.index == len(layout.blocks) - 1) or layout.blocks[marker.index].refuses_markers:
         return
     message = (
         f"The prefix through the last breakpoint has about {max(extent.most // BYTES_PER_TOKEN, 1):,} tokens, "

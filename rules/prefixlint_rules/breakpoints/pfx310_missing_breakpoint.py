@@ -82,7 +82,8 @@ def check(layout: Layout) -> Iterator[Report]:
     loops, pause = layout.context.loops, layout.context.pause
     is_repeated = bool(loops) and not (pause and pause[0] > _LONGEST_LIFE)
     sent = "is sent on each pass of a loop" if is_repeated else "is sent"
-    message = f"A stable prefix of about {extent.least // BYTES_PER_TOKEN:,} tokens {sent} with no breakpoint, so it is never cached."
+    tokens = extent.least // BYTES_PER_TOKEN
+    message = f"A stable prefix of about {tokens:,} tokens {sent} with no breakpoint, so it is never cached."
     advice = f"Put {marker_name(layout)} on the last shared block." + cost(layout, shared[0], shared[-1].index)
     steps = [TraceStep(layout.span, "no breakpoint", "cause"), TraceStep(shared[-1].span, "the shared part ends here")]
     yield Report("warning" if is_repeated else "hint", message, advice, layout.span, traced(layout, *steps))

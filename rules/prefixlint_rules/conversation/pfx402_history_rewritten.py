@@ -70,12 +70,12 @@ from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import flow, traced
 
 _MESSAGES = {
-    "window": "`{}` moves the start of the history on every turn once it is full, so no message is read from the cache.",
+    "window": "`{}` moves the start of the history on every turn once it is full, so no message is read from cache.",
     "edit": "`{}` picks old turns by their age and changes them, so each turn loses the history from that point on.",
     "insert": "`{}` puts a new message at the front on every turn, so no message is read from the cache.",
 }
 _ADVICE = {
-    "window": "Cut in large strides, or trim to half the limit when it is reached, so that the start stays put for many turns.",
+    "window": "Cut in large strides, such as to half the limit once it is reached, so that the start stays put.",
     "edit": "Leave sent turns as they were, and clear many at once when the history is over its budget.",
     "insert": "Append it instead.",
 }

@@ -102,7 +102,7 @@ def check(layout: Layout) -> Iterator[Report]:
         message = (
             "This request resends a conversation without its tools, so it reads none of that conversation's cache."
         )
-        steps = (
+        steps: tuple[TraceStep, ...] = (
             TraceStep(layout.span, "no tools", "cause"),
             TraceStep(layout.setting_span("messages"), "the history is sent again"),
             TraceStep(with_tools, "the conversation uses tools"),
@@ -117,7 +117,9 @@ def check(layout: Layout) -> Iterator[Report]:
             )
             advice = "Build both from the same model, tools, system prompt and settings."
         else:
-            message = f"This request resends the history with other {differences}, so it reads none of the conversation's cache."
+            message = (
+                f"This request resends the history with other {differences}, so it misses the conversation's cache."
+            )
             advice = "Send the conversation's own tools and system prompt, and put the task in one more user turn."
         steps = (
             TraceStep(fork.span, "a prefix of its own", "cause"),

@@ -74,7 +74,8 @@ def check(layout: Layout) -> Iterator[Report]:
             if influence and influence.pace is Pace.REQUEST and not layout.shape.agent:
                 is_fallback = len([arm for arm in alternatives(key) if not is_nothing(arm)]) > 1
                 is_sure = influence.certainty is not Certainty.DOUBTFUL and not is_fallback
-                message = f"The cache key is made from {subject(influence)}, which {how_often(influence)}, so no entry is found again."
+                source = f"{subject(influence)}, which {how_often(influence)}"
+                message = f"The cache key is made from {source}, so no entry is found again."
                 advice = "Use one key for each conversation, user or prompt."
                 cause, *rest = trace_of(layout, influence)
                 span = (

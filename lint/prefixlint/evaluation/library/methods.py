@@ -86,9 +86,8 @@ def _text_method(machine: Machine, text: Value, name: str, arguments: Arguments)
         and isinstance(text.value, str)
         and name in _FOLDED
         and len(text.value) < _LONGEST_FOLDED
-    ):
-        if (folded := _folded(text, name, arguments)) is not None:
-            return folded
+    ) and (folded := _folded(text, name, arguments)) is not None:
+        return folded
     if name == "format":
         return Filler(machine, braces, from_arguments(arguments), span).fill(text)
     if name == "format_map" and first:
@@ -172,11 +171,13 @@ def _unknown_method(value: Unknown, name: str, arguments: Arguments) -> Value | 
         return value
     if name == "keys":
         return Seq((Spread(value),), is_keys=True)
-    if name in ("get", "pop", "setdefault") and (
-        string(arguments.get(0)) or value.kind == "fixed" or value.hint.startswith("dict")
+    if (
+        name in ("get", "pop", "setdefault")
+        and (string(arguments.get(0)) or value.kind == "fixed" or value.hint.startswith("dict"))
+        and "://" not in (string(arguments.get(0)) or "")
+        and not (string(arguments.get(0)) or "").startswith("/")
     ):
-        if "://" not in (string(arguments.get(0)) or "") and not (string(arguments.get(0)) or "").startswith("/"):
-            return _looked_up(value, arguments)
+        return _looked_up(value, arguments)
     if value.kind == "fixed" and not arguments.positional and not arguments.keywords:
         return value.changed(path=(*value.path, name), hint="")
     return None
