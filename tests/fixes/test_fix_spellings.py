@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from prefixlint.findings import Finding, Fix
-from prefixlint.fixes.applicable import applicable
+from prefixlint.fixes.applicable import plan_for
 from prefixlint.fixes.apply import fix_files
+from prefixlint.fixes.code import Code
 from prefixlint.source.parse import parse
 from prefixlint.span import Span
 
@@ -38,7 +39,7 @@ def fixed(kind, marked):
         spans = [next((span for span in spans if span != request), request), request]
     fix = Fix(kind, "", True, tuple(spans), "cache_control" if kind == "rename-key" else "")
     edited = apply(text.encode(), fix)
-    assert applicable(fix, parse(text), text.split("\n")) == bool(edited)
+    assert bool(plan_for(fix, Code(parse(text), text.split("\n")))) == bool(edited)
     return edited and edited.after.decode()
 
 

@@ -22,6 +22,7 @@ _SUMMARIES = {
     "replay": "Explain the cache misses in a log of real requests.",
     "server": "Run the language server, for an editor.",
 }
+_LONG_LIVED = ("replay", "server")
 # What a shell reports for a process ended by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -38,11 +39,12 @@ class _Commands(click.Group):
             if not ctx.resilient_parsing:
                 raise UsageError(f"no such command `{cmd_name}`; {hint}")
             return None
-        # Modules live to the end, so looking for garbage among them, now or later, is time lost.
+        # Modules and syntax trees live to the end, so looking for garbage among them, now or later, is time lost.
         gc.disable()
         command: click.Command = importlib.import_module(f"prefixlint.cli.{cmd_name}").command
         gc.freeze()
-        gc.enable()
+        if cmd_name in _LONG_LIVED:
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,9 +1,8 @@
-"""Results of earlier runs, each kept for as long as everything that it read stays the same."""
+"""Results of earlier runs, each kept for as long as all that it looked at stays the same."""
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import os
 import sys
@@ -13,8 +12,9 @@ from typing import Any
 
 import prefixlint
 import prefixlint_rules
-from prefixlint.engine.records import Result
-from prefixlint.source.files import Files
+from prefixlint.engine.records import SYNTAX, Result
+from prefixlint.engine.versions import Versions
+from prefixlint.source.files import Files, digest
 
 _NAME = "results.json"
 
@@ -23,7 +23,11 @@ class Cache:
     def __init__(self, folder: Path, files: Files, tables: Mapping[str, Any]) -> None:
         self.folder = folder
         self.files = files
-        self.stamp = _digest(json.dumps([sys.version, tables, sorted(_own_files())], default=str).encode())
+        self.stamp = digest(
+            json.dumps([sys.version, tables, files.is_small, sorted(_own_files())], default=str).encode()
+        )
+        self.tables = tables
+        self.versions = Versions(folder / "sources")
         self.is_stale = True
 
     def load(self) -> dict[str, Result]:
@@ -37,7 +41,7 @@ class Cache:
         kept, files = json.loads(body), self.files
         changed = {read for read, state in kept["states"].items() if files.state(read) != state}
         sources = set(files.sources)
-        touched = (changed & sources) | sources.symmetric_difference(kept["results"])
+        touched = (changed & sources) | (sources ^ {unit.removeprefix(SYNTAX) for unit in kept["results"]})
         for query, paths in kept["searches"].items():
             now = [path for path in paths if path not in touched]
             now += [path for path in touched & sources if files.matches(path, query)]
@@ -45,12 +49,30 @@ class Cache:
             if files.found[query] != paths:
                 changed.add(query)
         self.is_stale = bool(changed or touched)
-        return {
-            path: result
-            for path, result in kept["results"].items()
-            if path in sources and changed.isdisjoint(result["reads"]) and changed.isdisjoint(result["searches"])
-            if not result["failure"]
-        }
+        valid: dict[str, Result] = {}
+        edited: dict[str, Result] = {}
+        for unit, result in kept["results"].items():
+            if (
+                unit.removeprefix(SYNTAX) in sources
+                and not result["failure"]
+                and changed.isdisjoint(result["searches"])
+            ):
+                (valid if changed.isdisjoint(result["reads"]) else edited)[unit] = result
+        return valid | dict(self._carried_over(edited, changed, kept["states"])) if edited else valid
+
+    def _carried_over(
+        self, results: Mapping[str, Result], changed: set[str], states: Mapping[str, str]
+    ) -> Iterator[tuple[str, Result]]:
+        from prefixlint.engine.carry_over import Edits
+
+        def versions_of(path: str) -> tuple[bytes, bytes] | None:
+            old, new = self.versions.get(states[path]), self.files.data(path)
+            return None if old is None or new is None else (old, new)
+
+        edits = Edits(self.tables, versions_of)
+        for unit, result in results.items():
+            if moved := edits.carried_over(result, changed.intersection(result["reads"])):
+                yield unit, moved
 
     def save(self, results: Mapping[str, Result]) -> None:
         reads = {read for result in results.values() for read in result["reads"]}
@@ -68,16 +90,18 @@ class Cache:
                 (self.folder / ".gitignore").write_bytes(b"*\n")
             scratch.write_bytes(self._head(body) + b"\n" + body)
             scratch.replace(self.folder / _NAME)
+            self.versions.keep_only(self._sources_behind(results))
         except OSError:  # a run that cannot keep its results is only slower next time
             with contextlib.suppress(OSError):
                 scratch.unlink()
 
+    def _sources_behind(self, results: Mapping[str, Result]) -> dict[str, bytes]:
+        reads = {read for result in results.values() if result["interests"] for read in result["reads"]}
+        paths = reads.intersection(self.files.sources)
+        return {self.files.state(path): data for path in paths if (data := self.files.data(path)) is not None}
+
     def _head(self, body: bytes) -> bytes:
-        return f"{self.stamp} {_digest(body)}".encode()
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+        return f"{self.stamp} {digest(body)}".encode()
 
 
 def _own_files() -> Iterator[tuple[str, int, int]]:

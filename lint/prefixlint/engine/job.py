@@ -16,7 +16,7 @@ class Job:
     files: Sequence[str]
     """The project's Python files and notebooks, sorted. Imports may reach others under the root."""
     focus: frozenset[str] | None = None
-    """Files (of any type) whose findings are wanted; None for all. Work that cannot touch them is skipped."""
+    """Files (of any type) whose findings are wanted; None for all."""
     named: frozenset[str] = frozenset()
     """Source files that the user named one by one. They are parsed even if no prompt needs them."""
     buffers: Mapping[str, bytes] = field(default_factory=dict)

@@ -9,6 +9,9 @@ from prefixlint.span import Span
 
 Row = list[Any]
 
+SYNTAX = "/"
+"""Ahead of a path, it names the unit that only checks that the whole file parses."""
+
 
 class Request(TypedDict):
     span: Row
@@ -24,6 +27,16 @@ class Request(TypedDict):
     drawing: Row | None
 
 
+class KeptInterests(TypedDict):
+    """See `Interests`. Names and words are joined with spaces, which is quicker to load."""
+
+    names: str
+    words: str
+    patterns: list[str]
+    surveyed: list[str]
+    whole: list[str]
+
+
 class Result(TypedDict):
     findings: list[Row]
     tentative: list[Row]
@@ -31,9 +44,8 @@ class Result(TypedDict):
     settled: list[Row]
     """The cause and the entry of each varying value that a whole request has judged."""
     requests: list[Request]
-    is_parsed: bool
-    is_needed: bool
-    """The file may hold a prompt, so it is parsed in every run."""
+    interests: KeptInterests | None
+    """None if any change to what it read matters."""
     failure: str
     reads: list[str]
     searches: list[str]

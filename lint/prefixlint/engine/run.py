@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from prefixlint.engine.cache import Cache
 from prefixlint.engine.job import Analysis, Failure, Job, RequestSeen
-from prefixlint.engine.records import Request, Result, drawing_of, finding_of
+from prefixlint.engine.records import SYNTAX, Request, Result, drawing_of, finding_of
 from prefixlint.source.files import Files
 from prefixlint.span import Span
 
@@ -15,20 +15,19 @@ def analyse(job: Job) -> Analysis:
     files = Files(job.root, job.files, job.buffers)
     cache = Cache(job.cache_dir, files, job.tables) if job.cache_dir and not job.draw else None
     results = cache.load() if cache else {}
-    parsed = frozenset(job.files) if files.is_small else job.named
-    tasks = [
-        (path, path in parsed)
-        for path in job.files
-        if path not in results or (path in parsed and not results[path]["is_parsed"])
+    # In a large project, a file that no prompt needs counts as broken only in a run that names it.
+    units = [
+        unit for path in job.files for unit in (path, SYNTAX + path)[: 2 if files.is_small or path in job.named else 1]
     ]
+    tasks = [unit for unit in units if unit not in results]
     if tasks:
         results.update(_fresh(job, files, tasks))
     if cache and (tasks or cache.is_stale) and not job.buffers:
         cache.save(results)
-    return _gathered(job, {path: results[path] for path in job.files}, parsed)
+    return _gathered(job, {unit: results[unit] for unit in units})
 
 
-def _fresh(job: Job, files: Files, tasks: list[tuple[str, bool]]) -> Iterator[tuple[str, Result]]:
+def _fresh(job: Job, files: Files, tasks: list[str]) -> Iterator[tuple[str, Result]]:
     # The evaluator is imported only when the cache does not have every answer.
     from prefixlint.engine.workers import run_all
 
@@ -40,9 +39,8 @@ def _fresh(job: Job, files: Files, tasks: list[tuple[str, bool]]) -> Iterator[tu
             job.progress(done, len(tasks))
 
 
-def _gathered(job: Job, results: Mapping[str, Result], parsed: frozenset[str]) -> Analysis:
-    # A file that no prompt needs counts as broken only in a run that asks for it, whatever the cache knows.
-    wanted = [result for path, result in results.items() if result["is_needed"] or path in parsed]
+def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
+    wanted = results.values()
     findings = [finding_of(row) for result in wanted for row in result["findings"]]
     settled = {(Span(*cause), Span(*entry)) for result in wanted for cause, entry in result["settled"]}
     tentative = (finding_of(row) for result in wanted for row in result["tentative"])
@@ -60,7 +58,11 @@ def _gathered(job: Job, results: Mapping[str, Result], parsed: frozenset[str]) -
             for span, seen in views.items()
         ],
         list(dict.fromkeys(drawing_of(request["drawing"]) for request in requests if request["drawing"])),
-        [Failure(path, result["failure"]) for path, result in results.items() if result["failure"]],
+        [
+            Failure(unit.removeprefix(SYNTAX), result["failure"])
+            for unit, result in results.items()
+            if result["failure"]
+        ],
     )
 
 

@@ -9,9 +9,10 @@ import functools
 import os
 import traceback
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from types import ModuleType
 
-from prefixlint.engine.records import Request, Result, drawing_row, finding_row
+from prefixlint.engine.records import SYNTAX, KeptInterests, Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
 from prefixlint.knowledge.tables import Tables
 from prefixlint.layouts.draw import draw, is_limited, is_understood
@@ -23,8 +24,10 @@ from prefixlint.layouts.triggers import Triggers
 from prefixlint.layouts.usage import tallies
 from prefixlint.limits import LIMITS
 from prefixlint.source.files import Files
+from prefixlint.source.interests import Interests
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
+from prefixlint.source.words import key_of
 from prefixlint.values.trail import Certainty
 from prefixlint_rules import Rule, catalogue
 from prefixlint_rules.support.reports import Report
@@ -43,32 +46,26 @@ class Worker:
         self.triggers = Triggers(tables.shapes)
         self.draws = draws
 
-    def run(self, path: str, must_parse: bool) -> Result:
+    def run(self, unit: str) -> Result:
         project = Project(self.files)
-        data = project.data(path)
-        is_needed = (
-            data is None
-            or len(data) > LIMITS.source_bytes
-            or self.triggers.may_hold_a_prompt(self.files.searchable(path), self.files.words(path))
-        )
         result = Result(
             findings=[],
             tentative=[],
             settled=[],
             requests=[],
-            is_parsed=is_needed or must_parse,
-            is_needed=is_needed,
+            interests=None,
             failure="",
             reads=[],
             searches=[],
             found={},
         )
         try:
-            module = project.module(path) if result["is_parsed"] else None
-            if must_parse:
-                project.parse_whole(path)
-            if module and is_needed:
-                self._judge(module, Survey(project, self.tables, self.triggers), result)
+            if unit.startswith(SYNTAX):
+                project.parse_whole(unit.removeprefix(SYNTAX))
+            elif self._may_hold_a_prompt(unit, project) and (module := project.module(unit)):
+                with closing(Survey(project, self.tables, self.triggers)) as survey:
+                    self._judge(module, survey, result)
+                result["interests"] = None if project.unreadable else _kept(project.interests)
             for rule, code in _rules("check_unreadable") if project.unreadable else ():
                 reports = (code.check_unreadable(*item) for item in sorted(project.unreadable.items()))
                 result["findings"] += (finding_row(_finding(rule, report, project)) for report in reports)
@@ -78,6 +75,11 @@ class Worker:
         result["reads"], result["searches"] = sorted(project.reads), sorted(project.searches)
         result["found"] = {query: self.files.found[query] for query in project.searches}
         return result
+
+    def _may_hold_a_prompt(self, path: str, project: Project) -> bool:
+        data = project.data(path)
+        is_refused = data is None or len(data) > LIMITS.source_bytes  # which is reported
+        return is_refused or self.triggers.may_hold_a_prompt(self.files.searchable(path), self.files.words(path))
 
     def _judge(self, module: Module, survey: Survey, result: Result) -> None:
         sure: list[Finding] = []
@@ -117,6 +119,16 @@ class Worker:
         )
 
 
+def _kept(interests: Interests) -> KeptInterests:
+    return KeptInterests(
+        names=b" ".join(sorted({key_of(name) for name in interests.names if name})).decode(),
+        words=" ".join(sorted(interests.words)),
+        patterns=sorted(interests.patterns),
+        surveyed=sorted(interests.surveyed),
+        whole=sorted(interests.whole),
+    )
+
+
 def _findings(layout: Layout, project: Project) -> Iterator[Finding]:
     for rule, code in _rules("check"):
         if layout.shape is not MARKED or getattr(code, "READS_LONE_MARKERS", False):
@@ -136,9 +148,14 @@ def _finding(rule: Rule, report: Report, project: Project) -> Finding:
 
 def _first_that_fits(fixes: Iterable[Fix], project: Project) -> Fix | None:
     for fix in fixes:
-        from prefixlint.fixes.applicable import applicable
+        from prefixlint.fixes.applicable import plan_for
+        from prefixlint.fixes.code import Code
 
-        module = project.module(fix.spans[0].path) if fix.spans[0].path.endswith(".py") else None
-        if module and applicable(fix, module.tree, module.lines):
-            return fix
+        if module := project.module(fix.spans[0].path) if fix.spans[0].path.endswith(".py") else None:
+            code = Code(module.tree, module.lines)
+            plan = plan_for(fix, code)
+            for name in code.names_sought:
+                project.look_for(name)
+            if plan:
+                return fix
     return None

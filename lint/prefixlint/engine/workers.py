@@ -1,4 +1,4 @@
-"""Running units: on a stack deep enough for long chains of values, and on several cores when that pays."""
+"""Running units, on several cores when that pays."""
 
 from __future__ import annotations
 
@@ -7,35 +7,31 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 from prefixlint.engine.job import Job
-from prefixlint.engine.records import Result
+from prefixlint.engine.records import SYNTAX, Result
+from prefixlint.engine.stack import on_a_deep_stack
 from prefixlint.engine.unit import Worker
 from prefixlint.knowledge.tables import Tables
-from prefixlint.limits import LIMITS
 from prefixlint.source.files import Files
 
-T = TypeVar("T")
-Task = tuple[str, bool]
-
-_STACK_BYTES = 256 << 20
-_FRAMES_PER_VALUE = 12
 _BYTES_WORTH_A_PROCESS = 1_000_000
 _MOST_PROCESSES = 8
 _BATCHES_PER_PROCESS = 12
 
+_ONE_AT_A_TIME = threading.Lock()  # a process has one meter of work
+
 _inherited: Worker
 
 
-def run_all(files: Files, job: Job, tasks: Sequence[Task]) -> Iterator[tuple[str, Result]]:
+def run_all(files: Files, job: Job, units: Sequence[str]) -> Iterator[tuple[str, Result]]:
     worker, jobs = Worker(files, Tables(job.tables), job.draw), job.jobs
-    size = sum(len(worker.files.data(path) or b"") for path, _ in tasks)
-    processes = min(jobs or min(_cores(), _MOST_PROCESSES, size // _BYTES_WORTH_A_PROCESS), len(tasks))
+    size = sum(len(worker.files.data(unit.removeprefix(SYNTAX)) or b"") for unit in units)
+    processes = min(jobs or min(_cores(), _MOST_PROCESSES, size // _BYTES_WORTH_A_PROCESS), len(units))
     # Neighbouring files need the same imports, so they go to one process together.
-    step = max(len(tasks) // (max(processes, 2) * _BATCHES_PER_PROCESS), 1)
-    batches = [tasks[start : start + step] for start in range(0, len(tasks), step)]
+    step = max(len(units) // (max(processes, 2) * _BATCHES_PER_PROCESS), 1)
+    batches = [units[start : start + step] for start in range(0, len(units), step)]
     # A fork copies no other thread, so a lock that one of them holds would never be released.
     if processes < 2 or sys.platform != "linux" or threading.active_count() > 1:
         for batch in batches:
@@ -65,27 +61,17 @@ def _start(worker: Worker) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _run_inherited(batch: Sequence[Task]) -> list[tuple[str, Result]]:
+def _run_inherited(batch: Sequence[str]) -> list[tuple[str, Result]]:
     return _run(_inherited, batch)
 
 
-def _run(worker: Worker, batch: Sequence[Task]) -> list[tuple[str, Result]]:
-    # Syntax trees hold no cycles, and collecting while they are built would double the time.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return _on_a_deep_stack(lambda: [(path, worker.run(path, must_parse)) for path, must_parse in batch])
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _on_a_deep_stack(work: Callable[[], T]) -> T:
-    outcome: list[T] = []
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), LIMITS.nesting * _FRAMES_PER_VALUE))
-    usual = threading.stack_size(_STACK_BYTES)
-    thread = threading.Thread(target=lambda: outcome.append(work()), daemon=True)
-    thread.start()
-    threading.stack_size(usual)
-    thread.join()
-    return outcome[0]
+def _run(worker: Worker, batch: Sequence[str]) -> list[tuple[str, Result]]:
+    with _ONE_AT_A_TIME:
+        # A unit frees its own values, and collecting while syntax trees are built would double the time.
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return on_a_deep_stack(lambda: [(unit, worker.run(unit)) for unit in batch])
+        finally:
+            if was_enabled:
+                gc.enable()

@@ -19,6 +19,7 @@ from prefixlint.flow.spots import Spot, spots_matching, spots_on
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name, lines_at, matching_lines
 from prefixlint.source.project import is_test
+from prefixlint.source.uses import uses
 from prefixlint.values.combine import items_of
 from prefixlint.values.effort import spend
 from prefixlint.values.kinds import Arguments, Function, Instance, Lazy, Namespace, Unknown, Value
@@ -31,6 +32,8 @@ _FORWARDS = frozenset({"submit", "to_thread", "partial", "run_in_executor", "sta
 _MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
 _FORWARDED = re.compile(rf"(?:{'|'.join(sorted(_FORWARDS | _MAPS))})\((?:[^()]|\([^()]*\))*\Z")
 _CALLED_OR_INDEXED = r"(?:[(\[]|\.get\()"
+_CALLED_OR_PASSED = re.compile(r"\(|\s*[,)]")
+_RENAMED = re.compile(r" as (\w+)")
 _ASSIGNED_TO = re.compile(r"(\w+) = (?:\w+\.)*\Z")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes, int) for name in dir(kind)) | {
     *("read", "write", "close", "open", "create", "run", "send", "json", "post", "put", "load", "save", "start"),
@@ -56,7 +59,7 @@ def only_method_named(machine: Machine, name: str) -> Scope | None:
     """Return the method with this name, if the project has exactly one and no common type has it."""
 
     def work_out() -> Scope | None:
-        paths = [path for path in machine.project.search(name, r"def {}\(") if not is_test(path)]
+        paths = [path for path in machine.project.search(name, "function") if not is_test(path)]
         module = machine.project.module(paths[0]) if len(paths) == 1 else None
         if module is None or module.text.count(f"def {name}(") != 1:
             return None
@@ -82,6 +85,8 @@ def callers_of(machine: Machine, target: Scope | Class) -> list[CallSite]:
                 break
             if site.spot.scope is not target and resolve(site, target, machine.open_frame(site.spot.scope)):
                 found.append(site)
+                if site.spot.scope.parent is None:
+                    machine.project.interests.whole.add(site.spot.scope.module.path)
         return found
 
     return machine.once(("callers", target), work_out, [])
@@ -96,7 +101,7 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
     elif not target.name or target.name.startswith("__"):
         return
     for name in names:
-        paths = project.search(name, r"{}(?<!def {})(?:\s*[(,)]|\s+as\s)")
+        paths = project.search(name)
         if target.parent and target.parent.parent and not owner:
             paths = [home]
         elif owner and name == target.name != owner.name and not only_method_named(machine, name):
@@ -106,7 +111,7 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
         paths.sort(key=lambda path: (path != home, not path.startswith(home.rpartition("/")[0])))
         calling = (path for path in paths if _may_call(project.data(path) or b"", name))
         for module in filter(None, map(project.module, itertools.islice(calling, LIMITS.caller_files))):
-            aliases = [] if owner and name != owner.name else re.findall(rf"{_whole(name)} as (\w+)", module.text)
+            aliases = [] if owner and name != owner.name else [m[1] for _, m in uses(module.text, name, _RENAMED)]
             names += [alias for alias in aliases if alias not in names and len(names) < LIMITS.overrides]
             for spot in spots_on(module, lines_at(module.text, _calls_in(module.text, name))):
                 spend()
@@ -133,8 +138,8 @@ def _dispatches(machine: Machine, target: Scope) -> Iterator[CallSite]:
     for holder in filter(str.isidentifier, dict.fromkeys(holders)):
         paths = [path for path in project.search(holder) if not is_test(path)][: LIMITS.caller_files]
         for user in filter(None, map(project.module, paths)):
-            uses = (use.start() for use in re.finditer(_whole(holder) + _CALLED_OR_INDEXED, user.text))
-            kept = (_ASSIGNED_TO.search(user.text, user.text.rfind("\n", 0, use) + 1, use) for use in uses)
+            used = (at for at, _ in uses(user.text, holder, re.compile(_CALLED_OR_INDEXED)))
+            kept = (_ASSIGNED_TO.search(user.text, user.text.rfind("\n", 0, at) + 1, at) for at in used)
             names = {holder, *(match[1] for match in kept if match)}
             pattern = project.pattern(f"(?:{'|'.join(map(_whole, sorted(names)))}){_CALLED_OR_INDEXED}")
             for spot in spots_matching(user, pattern):
@@ -151,9 +156,10 @@ def _whole(name: str) -> str:
 
 def _calls_in(text: str, name: str) -> Iterator[int]:
     """Yield where the name is called, or is handed to something that will call it."""
-    for use in re.finditer(_whole(name) + r"(?:\(|\s*[,)])", text):
-        if use[0].endswith("(") or _FORWARDED.search(text, max(use.start() - 200, 0), use.start()):
-            yield use.start()
+    for at, rest in uses(text, name, _CALLED_OR_PASSED):
+        is_call = rest[0] == "(" and not text.endswith("def ", 0, at)
+        if is_call or (rest[0] != "(" and _FORWARDED.search(text, max(at - 200, 0), at)):
+            yield at
 
 
 @functools.lru_cache(maxsize=4096)

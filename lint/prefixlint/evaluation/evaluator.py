@@ -130,7 +130,7 @@ class Evaluator(Machine):
         """Call a method of an untyped object that was handed over, such as a constructor's argument."""
         if not isinstance(receiver, Unknown) or not may_be_the_projects(receiver) or not (origins := receiver.origins):
             return None
-        if not self.project.search(name, r"def {}\("):
+        if not self.project.search(name, "function"):
             return None
         given = within(LIMITS.origin_steps, lambda: origins(receiver.path), CIRCULAR)
         objects_given = [arm for arm in alternatives(given) if isinstance(arm, Instance)][: LIMITS.overrides]

@@ -18,6 +18,7 @@ from prefixlint.values.effort import Exhausted, on_a_share
 from prefixlint.values.kinds import CIRCULAR, NOWHERE, PAST_LIMIT, Arguments, Lazy, Test, Unknown, Value
 
 T = TypeVar("T")
+_new = tuple.__new__
 
 
 class Machine(ABC):
@@ -29,7 +30,15 @@ class Machine(ABC):
         self.nesting = 0
         self.overruns: dict[Hashable, int] = {}
         """For each function that ran away, the allowance that is not worth trying again."""
+        self.frames: list[Frame] = []
         self._memo: dict[Hashable, Any] = {}
+
+    def release(self) -> None:
+        """Free every value. Frames and values hold each other, and the collector takes far longer to find that out."""
+        for frame in self.frames:
+            frame.__dict__.clear()
+        self.frames.clear()
+        self._memo.clear()
 
     def once(self, key: Hashable, make: Callable[[], T], meanwhile: T) -> T:
         """Memoise `make`; a request for the same key from inside it gets `meanwhile`."""
@@ -109,6 +118,8 @@ class Frame:
         mode: Literal["root", "pooled", "bound"],
         caller: Frame | None = None,
     ) -> None:
+        machine.frames.append(self)
+        machine.project.interests.names.add(scope.name)
         self.machine = machine
         self.scope = scope
         self.module = scope.module
@@ -144,7 +155,7 @@ class Frame:
         return self.memo[key]
 
     def at(self, time: int) -> At:
-        return At(self, time, self.bindings)
+        return _new(At, (self, time, self.bindings))
 
     def test(self, guard: Guard) -> Test | None:
         if guard.test is None:

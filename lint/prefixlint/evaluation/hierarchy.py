@@ -57,7 +57,7 @@ def subclass_names(machine: Machine, cls: Class) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []
         names = [cls.name]
         for base in names:
-            for path in machine.project.search(base, r"class \w+[^\n(]*\([^)]*\b{}\b"):
+            for path in machine.project.search(base, "base"):
                 if is_test(path) and not is_test(cls.module.path):
                     continue
                 for name, bases in _CLASS_LINE.findall(machine.project.data(path) or b""):

@@ -324,7 +324,9 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
 
 def as_fields(machine: Machine, instance: Instance) -> Record:
     """Return a dataclass or a model as the dict that dumping it gives."""
-    names = declared_fields(machine, instance.cls) or list(own_writers(instance.cls))
-    machine.project.look_for("self")
+    names = declared_fields(machine, instance.cls)
+    if not names:
+        names = list(own_writers(instance.cls))
+        machine.project.look_for("self")
     fields: dict[Hashable, Lazy] = {name: Lazy(lambda name=name: instance.stored(name)) for name in names}  # type: ignore[misc]
     return Record(fields, instance.at)

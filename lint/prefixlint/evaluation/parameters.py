@@ -62,7 +62,7 @@ def _decorated_by(frame: Frame, name: str) -> Iterator[Value]:
     decorator = scope.parent.name if scope.parent and scope.parent.name else scope.name
     if not decorator.isidentifier():
         return
-    paths = machine.project.search(decorator, r"@[\w.]*{}\b")[: LIMITS.caller_files]
+    paths = machine.project.search(decorator, "decorator")[: LIMITS.caller_files]
     for module in filter(None, map(machine.project.module, paths)):
         for line in matching_lines(module.text, re.compile(rf"@(?:[\w.]+\.)?{decorator}\b")):
             function = module.scope_at(line)

@@ -10,8 +10,9 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.hierarchy import lineage
 from prefixlint.flow.build import MUTATORS
 from prefixlint.flow.graph import Changed
-from prefixlint.source.module import Class, Module, Scope, last_name, matching_lines
+from prefixlint.source.module import Class, Module, Scope, last_name, lines_at, matching_lines
 from prefixlint.source.project import Project
+from prefixlint.source.uses import uses
 from prefixlint.values.kinds import Instance
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
@@ -19,6 +20,8 @@ CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 _CHANGE = (
     rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
 )
+_CHANGED = re.compile(_CHANGE)
+_IN_PLACE = re.compile(rf"\[|\.(?:{'|'.join(sorted(MUTATORS))})\(")
 _ANY_CHANGE = re.compile(rf"\.(\w+)(?:(?:\[[^\n=]*\])* [-+|]?= |\.(?:{'|'.join(sorted(MUTATORS))})\()")
 _SELF_CHANGE = re.compile(rf"self\.(\w+)(?:\.\w+(?=\s*[-+]?=[^=]))?{_CHANGE}|del self\.(\w+)")
 
@@ -57,12 +60,17 @@ def may_write(machine: Machine, instance: Instance, attribute: str, change: Chan
 
 
 def global_writers(module: Module, name: str) -> list[Scope]:
-    escaped = re.escape(name)
-    if not re.search(rf"{escaped}(?:\[|\.(?:{'|'.join(sorted(MUTATORS))})\()|global [\w, ]*{escaped}", module.text):
+    text = module.text
+    if not any(name in names for names in _declared_global(module)) and not any(uses(text, name, _IN_PLACE)):
         return []
-    lines = matching_lines(module.text, re.compile(rf"{escaped}(?<![\w.]{escaped}){_CHANGE}"))
+    lines = lines_at(text, (at for at, _ in uses(text, name, _CHANGED) if not text.endswith(".", 0, at)))
     scopes = dict.fromkeys(module.scope_at(line) for line in lines)
     return [scope for scope in scopes if not isinstance(scope.node, ast.Module)]
+
+
+@functools.lru_cache(maxsize=1024)
+def _declared_global(module: Module) -> list[str]:
+    return re.findall(r"global ([\w, ]*)", module.text)
 
 
 def changed_by_tools(project: Project, module: Module, decorators: frozenset[str]) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """Whether a fix that a rule proposes fits the code as it is written."""
 
-import ast
 from collections.abc import Callable
 
 from prefixlint.findings import Fix, FixKind
@@ -21,12 +20,8 @@ _PLANNERS: dict[FixKind, Callable[[Fix, Code], Plan | None]] = {
 }
 
 
-def applicable(fix: Fix, tree: ast.Module, lines: list[str]) -> bool:
-    """Say whether the fix can be made. `tree` and `lines` are those of the file of its first span."""
-    return plan_for(fix, Code(tree, lines)) is not None
-
-
 def plan_for(fix: Fix, code: Code) -> Plan | None:
+    """Return None if the fix cannot be made. `code` is the file of its first span."""
     path = fix.spans[0].path
     if is_notebook(path) or any(span.path != path for span in fix.spans):
         return None

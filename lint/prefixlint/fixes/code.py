@@ -27,6 +27,7 @@ class Code:
         self.lines = lines
         self.text = "\n".join(lines)
         self.line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
+        self.names_sought: set[str] = set()
         self.parents: dict[ast.AST, ast.AST] = {}
         """Filled in on the way to each span that is looked up."""
 
@@ -71,7 +72,8 @@ class Code:
 
     def bindings(self, name: str) -> list[ast.AST]:
         """Return all that binds a name anywhere in the file: the whole statement, for an import or assignment."""
-        return self._bindings.get(name, [])
+        self.names_sought.add(name)
+        return self._bindings.get(name, []) if name in self.text else []
 
     @cached_property
     def _bindings(self) -> dict[str, list[ast.AST]]:

@@ -22,7 +22,7 @@ def sort(fix: Fix, code: Code) -> Plan | None:
         return None
     if not _is_a_list(node) and len(uses := uses_of(node, code) or []) == 1:
         node = uses[0]  # an iterator does its work, and may raise, where it is used
-    if not _a_list_will_do(node, code) or ("sorted" in code.text and code.bindings("sorted")):
+    if not _a_list_will_do(node, code) or code.bindings("sorted"):
         return None
     match code.parents[node]:
         case ast.Call(func=ast.Name(id="list") as name, args=[_], keywords=[]) if not code.bindings("list"):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from prefixlint.source.module import FunctionNode, Scope
@@ -158,7 +159,7 @@ class Flow:
         return next((way.time for way in reversed(self.exits) if way.kind != "raise"), self.exits[-1].time)
 
     def statement_at(self, time: int) -> Statement:
-        return self.statements[max(bisect_right(self.statements, time, key=_start_of) - 1, 0)]
+        return self.statements[max(bisect_right(self.statements, time, key=time_of) - 1, 0)]
 
     def statements_on(self, line: int) -> list[Statement]:
         """Return the statements that start on the line or, failing that, the last one to start before it."""
@@ -173,13 +174,5 @@ class Flow:
 YIELDED = "<yielded>"
 
 
-def time_of(binding: Binding) -> int:
-    return binding.time
-
-
-def _line_of(statement: Statement) -> int:
-    return statement.node.lineno
-
-
-def _start_of(statement: Statement) -> int:
-    return statement.time
+time_of = attrgetter("time")
+_line_of = attrgetter("node.lineno")

@@ -1,5 +1,6 @@
 """Which calls vary, which pass a change on and which are stable."""
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -80,5 +81,6 @@ def _source(entry: Entry) -> Source:
     return Source(entry["kind"], pace, entry.get("form", ""), entry.get("unless-given", False))
 
 
+@functools.lru_cache(maxsize=4096)
 def _snake(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower().strip("_")

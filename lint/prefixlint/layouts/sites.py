@@ -71,6 +71,7 @@ def _type_of(value: Value) -> str:
 
 def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: At) -> Draft | None:
     early: list[ast.keyword] = []
+    at.frame.machine.project.interests.names.add(last_name(callee))
     if isinstance(callee, ast.Name) and (kept := _kept_method(spot.scope, callee.id)):
         callee, early = kept
     path = _dotted(callee)

@@ -51,6 +51,7 @@ class Survey:
         self.machine = Evaluator(project, tables.sources)
         self.contents = Contents()
         self._chain_steps_left = list(LIMITS.file_chain_steps)
+        self._made: list[Layout] = []
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
     def layouts(self, module: Module, follows_callers: bool = True) -> list[Layout]:
@@ -61,6 +62,12 @@ class Survey:
                 # The first reading that fits wins: a table's entry before a mere shape.
                 found += next(filter(None, (self._along_chains(site, follows_callers) for site in sites)), ())
         return self._layouts[key]
+
+    def close(self) -> None:
+        """Free the layouts and their values, which hold each other."""
+        for layout in self._made:
+            layout.__dict__.clear()
+        self.machine.release()
 
     @contextmanager
     def working_on(self, layout: Layout) -> Iterator[None]:
@@ -73,6 +80,7 @@ class Survey:
 
     def _sites(self, module: Module) -> Iterator[list[Site]]:
         offsets, shapes, words, has_templates = self.triggers.sight(module.text, self.project.words(module.path))
+        self.project.interests.surveyed.add(module.path)
         lines = list(dict.fromkeys(lines_at(module.text, offsets)))
         for line in lines:
             if "def " in module.lines[line - 1] and makes_system_text(scope := module.scope_at(line)):
@@ -120,8 +128,11 @@ class Survey:
         layout, context = None, Context(levels)
         try:
             if draft := site.read(levels[0].at):
+                if site.spot.scope.parent is None:
+                    self.project.interests.whole.add(site.span.path)
                 context.is_sent = draft.shape not in PIECES
                 layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
+                self._made.append(layout)
                 layout.siblings = partial(self._siblings, layout)
                 for block in layout.tier("tools", "system"):
                     layout.walk(block)

@@ -94,6 +94,28 @@ class Sighting(NamedTuple):
     has_templates: bool
 
 
+def _call_cue(call: str) -> _Cue:
+    word = re.escape(last_word(call))
+    if re.search(r"\.[A-Z]\w*\.[a-z]\w*$", call):
+        return _Cue(last_word(call), rf"\.{word}\s*\(", fits=_is_on_a_class)
+    return _Cue(last_word(call), rf"{word}\s*\(" if call.endswith(f"*{word}") else rf"{word}(?<!\w{word})\s*\(")
+
+
+def _is_on_a_class(text: str, at: int) -> bool:
+    owner = _LAST_NAME.search(text, max(at - 80, 0), at)
+    return bool(owner and owner[0][0].isupper())
+
+
+class UsageCues(NamedTuple):
+    counts_input: bool
+    reads_cache: bool
+    has_messages: bool
+
+
+def usage_cues(text: str) -> UsageCues:
+    return UsageCues(bool(re.search("input_?[tT]okens", text)), bool(re.search(CACHE_READS, text)), "messages" in text)
+
+
 class _Entry:
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
@@ -104,7 +126,7 @@ class _Entry:
         if shape.also_needs:
             self.gates += [list(shape.also_needs), ["messages", "contents", "instructions"]]
         self.calls = [word for word in dict.fromkeys(map(last_word, shape.calls)) if word]
-        self.cues = [_Cue(word, rf"{re.escape(word)}\s*\(") for word in self.calls]
+        self.cues = list(dict.fromkeys(_call_cue(call) for call in shape.calls if last_word(call)))
         self.cues += [_Cue(name, rf"@[\w.]*{re.escape(name)}\b") for name in shape.decorators]
         self.kept = [_Cue(_first_word(m), rf"{re.escape(m)}\b(?!\s*[(.])") for m in shape.methods if "." in m]
         for method in shape.methods:

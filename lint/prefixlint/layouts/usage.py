@@ -13,7 +13,7 @@ from prefixlint.flow.spots import Spot, spots_matching
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
-from prefixlint.layouts.triggers import CACHE_READS
+from prefixlint.layouts.triggers import CACHE_READS, usage_cues
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Module, last_name
 from prefixlint.span import Span
@@ -48,14 +48,14 @@ class Tally(NamedTuple):
 
 
 def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterator[Tally]:
-    if not survey.project.pattern("input_?[tT]okens").search(module.text):
+    counts_input, reads_cache, has_messages = usage_cues(module.text)
+    if not counts_input:
         return
-    survey.project.pattern("(?i)token|cache|total|context|messages|usage")  # all that the searches below depend on
     requests = {layout.span: layout for layout in layouts if not layout.is_partial}
-    reads_cache = bool(_READS.search(module.text))
     if reads_cache and not _WRITES.search(module.text):
         yield from _records(module)
-    if reads_cache or any(layout.markers for layout in requests.values()) or "messages" not in module.text:
+    if reads_cache or any(layout.markers for layout in requests.values()) or not has_messages:
+        survey.project.interests.whole.add(module.path)
         for spot in spots_matching(module, _ARITHMETIC):
             for node, name in _sums_in(spot.node) if not spot.ancestors else ():
                 METER.left = LIMITS.turn_steps

@@ -5,12 +5,25 @@ import os
 import posixpath
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from prefixlint.limits import LIMITS
 from prefixlint.source.words import words_in
+
+Use = Literal["", "function", "base", "decorator"]
+_USES = {
+    "function": re.compile(rb"def ([^\s(]+)\("),
+    "base": re.compile(rb"class \w+[^\n(]*\(([^)]*)"),
+    "decorator": re.compile(rb"@([^\s(]+)"),
+}
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
 
 
 class Files:
@@ -21,8 +34,10 @@ class Files:
         self.errors: dict[str, str] = {}
         self._data: dict[str, bytes | None] = dict(buffers)
         self._words: dict[str, frozenset[bytes]] = {}
+        self._used: dict[tuple[str, str], frozenset[bytes]] = {}
         self.found: dict[str, list[str]] = {}
         self._exists: dict[str, bool] = {}
+        self._digests: dict[str, str] = {}
 
     def data(self, path: str) -> bytes | None:
         """Return a file's bytes, cut just past the size limit; None if it is missing or cannot be read."""
@@ -55,20 +70,28 @@ class Files:
         return re.sub(rb'\\n",\s*"|\\[nt]', b" ", data).replace(b'\\"', b'"') if path.endswith(".ipynb") else data
 
     def search(self, query: str) -> list[str]:
-        """Return the source files that match a query: a word that they must hold, a space and a pattern."""
+        """Return the source files that match a query: a word, a space, and how it must be used."""
         if query not in self.found:
-            word = query.partition(" ")[0].encode()
-            holders = [path for path, words in self._all_words if word in words]
+            holders = self._holders.get(query.partition(" ")[0].encode(), ())
             self.found[query] = [path for path in holders if self.matches(path, query)]
         return self.found[query]
 
     @cached_property
-    def _all_words(self) -> list[tuple[str, frozenset[bytes]]]:
-        return [(path, self.words(path)) for path in self.sources]
+    def _holders(self) -> dict[bytes, list[str]]:
+        holders = defaultdict(list)
+        for path in self.sources:
+            for word in self.words(path):
+                holders[word].append(path)
+        return holders
 
     def matches(self, path: str, query: str) -> bool:
-        word, _, pattern = query.encode().partition(b" ")
-        return word in self.words(path) and (pattern == word or bool(re.search(pattern, self.searchable(path))))
+        word, _, use = query.partition(" ")
+        return word.encode() in self.words(path) and (not use or word.encode() in self._words_used_as(path, use))
+
+    def _words_used_as(self, path: str, use: str) -> frozenset[bytes]:
+        if (path, use) not in self._used:
+            self._used[path, use] = words_in(b" ".join(_USES[use].findall(self.searchable(path))))
+        return self._used[path, use]
 
     def exists(self, path: str) -> bool:
         """Say whether there is such a file or, for a path that ends in `/`, a folder with source files below it."""
@@ -84,8 +107,10 @@ class Files:
             return str(self.exists(read[1:]))
         if read.startswith("@"):
             return ":".join(self.package_roots.get(read[1:], ()))
-        data = self.data(read)
-        return self.errors.get(read, "") if data is None else hashlib.sha1(data, usedforsecurity=False).hexdigest()
+        if read not in self._digests:
+            data = self.data(read)
+            self._digests[read] = self.errors.get(read, "") if data is None else digest(data)
+        return self._digests[read]
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -11,3 +11,7 @@ class Interests:
     """The identifiers whose uses it searched for."""
     patterns: set[str] = field(default_factory=set)
     """Any other regular expressions that it searched a whole file for."""
+    surveyed: set[str] = field(default_factory=set)
+    """The files that it searched for requests."""
+    whole: set[str] = field(default_factory=set)
+    """The files in which any edit may matter, such as a script that sends a request from its top level."""

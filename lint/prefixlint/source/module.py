@@ -32,6 +32,7 @@ class Module:
         self.lines = text.split("\n")
         self._is_ascii = text.isascii()
         self.scope = Scope(self, self._outline, None, None)
+        self._spans: dict[ast.AST, Span] = {}
         self._scopes: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
 
@@ -51,6 +52,11 @@ class Module:
         return found
 
     def span(self, node: Located) -> Span:
+        if node not in self._spans:
+            self._spans[node] = self._span(node)
+        return self._spans[node]
+
+    def _span(self, node: Located) -> Span:
         line, start, end = node.lineno, node.col_offset, node.end_col_offset or 0
         end_line = node.end_lineno or line
         if self._is_ascii:

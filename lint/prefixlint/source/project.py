@@ -7,9 +7,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from prefixlint.source.files import Files
+from prefixlint.source.files import Files, Use
 from prefixlint.source.interests import Interests
-from prefixlint.source.module import Module
+from prefixlint.source.module import Module, Scope
 from prefixlint.source.parse import parse
 from prefixlint.source.text import Unreadable, read_source
 from prefixlint.source.words import key_of
@@ -76,10 +76,10 @@ class Project:
         late = {path: module.errors[0] for path, module in self._modules.items() if module.errors}
         return {**late, **self._unreadable}
 
-    def search(self, name: str, pattern: str = "{}") -> list[str]:
-        """Return the source files that match a regular expression, in which `{}` stands for an identifier."""
+    def search(self, name: str, use: Use = "") -> list[str]:
+        """Return the source files that may hold an identifier, or may use it in a certain way."""
         word = key_of(name).decode()
-        query = f"{word} {pattern.replace('{}', word) if word == name else word}"
+        query = f"{word} {use}"
         self.searches.add(query)
         self.interests.words.add(word)
         return self._files.search(query)
@@ -95,6 +95,12 @@ class Project:
     def look_for(self, name: str) -> None:
         """Note that an identifier is searched for in the text of files."""
         self.interests.words.add(key_of(name).decode())
+
+    def text_of(self, scope: Scope) -> str:
+        """Return a scope's source. That of a file's top level takes in all its functions."""
+        if scope.parent is None:
+            self.interests.whole.add(scope.module.path)
+        return scope.text
 
     def pattern(self, expression: str) -> re.Pattern[str]:
         """Return a regular expression to search whole files with, where no one identifier says what is sought."""

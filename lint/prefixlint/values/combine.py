@@ -108,23 +108,21 @@ def each(value: Value, change: Callable[[Value], Value]) -> Value:
     """Apply a function to every alternative of a value."""
     if not isinstance(value, Choice):
         return change(value)
-    left = 2 * LIMITS.alternatives
+    return _each(value, change, [2 * LIMITS.alternatives])
 
-    def visit(value: Value) -> Value:
-        nonlocal left
-        left -= 1
-        spend()
-        if not isinstance(value, Choice):
-            return change(value)
-        if left < 0:
-            return Unknown("name", value.at, "one of too many alternatives")
-        arms = [visit(arm.via(*value.trail)) for arm in value.arms]
-        kept = [arm for arm in arms if arm is not CIRCULAR]
-        if len(kept) < len(arms) or all(same(arm, arms[0]) for arm in arms[1:]):
-            return either(kept)
-        return value.changed(arms=tuple(arms), trail=())
 
-    return visit(value)
+def _each(value: Value, change: Callable[[Value], Value], left: list[int]) -> Value:
+    left[0] -= 1
+    spend()
+    if not isinstance(value, Choice):
+        return change(value)
+    if left[0] < 0:
+        return Unknown("name", value.at, "one of too many alternatives")
+    trail = value.trail
+    arms = [_each(arm.via(*trail) if trail else arm, change, left) for arm in value.arms]
+    if CIRCULAR in arms or all(same(arm, arms[0]) for arm in arms[1:]):
+        return either(arms)
+    return value.changed(arms=tuple(arms), trail=())
 
 
 def merge(test: Test | None, first: Value, second: Value) -> Value:

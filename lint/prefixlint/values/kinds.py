@@ -13,6 +13,7 @@ from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 V = TypeVar("V", bound="Value")
 NOWHERE = Span("", 1, 1, 1, 1)
+_blank = object.__new__
 
 
 class Value:
@@ -26,14 +27,16 @@ class Value:
 
     def changed(self: V, **fields: Any) -> V:
         spend()
-        copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, _original=None, **fields)
+        copy = _blank(type(self))
+        copy.__dict__ = state = self.__dict__ | fields
+        state["_original"] = None
         return copy
 
     def _same_but(self: V, **fields: Any) -> V:
         spend()
-        copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, _original=self._original or self, **fields)
+        copy = _blank(type(self))
+        copy.__dict__ = state = self.__dict__ | fields
+        state["_original"] = self._original or self
         return copy
 
     def via(self: V, *steps: Step) -> V:
@@ -100,7 +103,7 @@ class Test(NamedTuple):
     """The tests that must all hold, if it is made of several."""
 
     def negated(self) -> Test:
-        return self._replace(holds=not self.holds, is_handler=False)
+        return Test(self.value, self.span, self.text, not self.holds, False, self.parts)
 
 
 class Cut(NamedTuple):

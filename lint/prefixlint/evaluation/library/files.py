@@ -47,7 +47,7 @@ def read_file(machine: Machine, name: str) -> Const | None:
     path = posixpath.normpath(name).removeprefix(_ROOT)
     data = None if path.startswith(("/", "..")) else machine.project.data(path)
     if path.endswith(".py"):
-        machine.project.pattern("")  # source that is quoted in a prompt matters to the last byte
+        machine.project.interests.whole.add(path)  # source that is quoted in a prompt matters to the last byte
     if data is None or len(data) > LIMITS.prompt_file_bytes:
         return None
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()

@@ -25,7 +25,8 @@ def fixed(arguments: Arguments, hint: str = "") -> Unknown:
 
 def source_result(source: Source, name: str, arguments: Arguments) -> Value | None:
     """Return what a varying call gives; None if these arguments pin it down."""
-    around = arguments.caller.scope.text if arguments.caller else ""
+    caller = arguments.caller
+    around = caller.machine.project.text_of(caller.scope) if caller and source.kind in ("random", "order") else ""
     given = arguments.get(0) or arguments.get(None, "seed")
     if source.unless_given and given is not None and not is_nothing(given):
         return None
