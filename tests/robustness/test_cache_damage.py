@@ -29,7 +29,8 @@ def project(scratch):
 
 
 def cache_files(project):
-    return sorted(path for path in (project.root / ".prefixlint_cache").iterdir() if path.name != ".gitignore")
+    paths = (project.root / ".prefixlint_cache").rglob("*")
+    return sorted(path for path in paths if path.is_file() and path.name != ".gitignore")
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
@@ -78,7 +79,18 @@ def test_two_runs_at_once(project):
         runs = [subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) for _ in range(2)]
         reports = [json.loads(run.communicate()[0]) for run in runs]
         assert reports == [project.report("--no-cache"), project.report()]
-    assert len(cache_files(project)) == 1
+    assert [path.name for path in cache_files(project) if path.parent.name != "sources"] == ["results.json"]
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_damaged_copy_of_a_source_is_never_compared_with(project, kind):
+    assert len(prefixlint.check(cwd=project.root).findings) == 2
+    copies = [path for path in cache_files(project) if path.parent.name == "sources"]
+    assert copies
+    for path in copies:
+        path.write_bytes(DAMAGE[kind](path.read_bytes()))
+    project.write({"helper.py": "# A new first line.\n" + CLOCK_HELPER})
+    assert project.report() == project.report("--no-cache")
 
 
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(project):

@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Cache:
         self.tables = tables
         self.versions = Versions(folder / "sources")
         self.is_stale = True
+        self._earlier: Mapping[str, Result] = {}
 
     def load(self) -> dict[str, Result]:
         """Return the results that still hold, and hand the searches that were kept to `files`."""
@@ -39,6 +40,7 @@ class Cache:
         if head != self._head(body):
             return {}
         kept, files = json.loads(body), self.files
+        self._earlier = kept["results"]
         changed = {read for read, state in kept["states"].items() if files.state(read) != state}
         sources = set(files.sources)
         touched = (changed & sources) | (sources ^ {unit.removeprefix(SYNTAX) for unit in kept["results"]})
@@ -59,6 +61,11 @@ class Cache:
             ):
                 (valid if changed.isdisjoint(result["reads"]) else edited)[unit] = result
         return valid | dict(self._carried_over(edited, changed, kept["states"])) if edited else valid
+
+    def read_by(self, units: Iterable[str]) -> set[str]:
+        """Return the source files that some units read when they were last run."""
+        reads = {read for unit in units if unit in self._earlier for read in self._earlier[unit]["reads"]}
+        return reads.intersection(self.files.sources)
 
     def _carried_over(
         self, results: Mapping[str, Result], changed: set[str], states: Mapping[str, str]

@@ -21,17 +21,17 @@ def analyse(job: Job) -> Analysis:
     ]
     tasks = [unit for unit in units if unit not in results]
     if tasks:
-        results.update(_fresh(job, files, tasks))
+        results.update(_fresh(job, files, tasks, cache.read_by(tasks) if cache else set()))
     if cache and (tasks or cache.is_stale) and not job.buffers:
         cache.save(results)
     return _gathered(job, {unit: results[unit] for unit in units})
 
 
-def _fresh(job: Job, files: Files, tasks: list[str]) -> Iterator[tuple[str, Result]]:
+def _fresh(job: Job, files: Files, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
     # The evaluator is imported only when the cache does not have every answer.
     from prefixlint.engine.workers import run_all
 
-    for done, (path, result) in enumerate(run_all(files, job, tasks), 1):
+    for done, (path, result) in enumerate(run_all(files, job, tasks, reread), 1):
         files.found.update(result["found"])
         result["found"] = {}
         yield path, result
@@ -51,6 +51,7 @@ def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
     views: dict[Span, list[Request]] = {}
     for request in requests:
         views.setdefault(Span(*request["span"]), []).append(request)
+    failures = {unit.removeprefix(SYNTAX): result["failure"] for unit, result in results.items() if result["failure"]}
     return Analysis(
         findings,
         [
@@ -58,11 +59,7 @@ def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
             for span, seen in views.items()
         ],
         list(dict.fromkeys(drawing_of(request["drawing"]) for request in requests if request["drawing"])),
-        [
-            Failure(unit.removeprefix(SYNTAX), result["failure"])
-            for unit, result in results.items()
-            if result["failure"]
-        ],
+        [Failure(path, failure) for path, failure in failures.items()],
     )
 
 

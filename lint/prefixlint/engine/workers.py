@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from prefixlint.engine.job import Job
 from prefixlint.engine.records import SYNTAX, Result
@@ -25,9 +25,10 @@ _ONE_AT_A_TIME = threading.Lock()  # a process has one meter of work
 _inherited: Worker
 
 
-def run_all(files: Files, job: Job, units: Sequence[str]) -> Iterator[tuple[str, Result]]:
+def run_all(files: Files, job: Job, units: Sequence[str], reread: Set[str]) -> Iterator[tuple[str, Result]]:
+    """`reread` has the files that these units needed last time, which is the best guess of their work."""
     worker, jobs = Worker(files, Tables(job.tables), job.draw), job.jobs
-    size = sum(len(worker.files.data(unit.removeprefix(SYNTAX)) or b"") for unit in units)
+    size = sum(len(worker.files.data(path) or b"") for path in {unit.removeprefix(SYNTAX) for unit in units} | reread)
     processes = min(jobs or min(_cores(), _MOST_PROCESSES, size // _BYTES_WORTH_A_PROCESS), len(units))
     # Neighbouring files need the same imports, so they go to one process together.
     step = max(len(units) // (max(processes, 2) * _BATCHES_PER_PROCESS), 1)

@@ -1,0 +1,119 @@
+"""A result outlives an edit to code that it never looked at, and no other edit."""
+
+import json
+import random
+
+import pytest
+from cli.scratch import CALLER, CLOCK_HELPER, program
+
+from prefixlint.engine.unit import Worker
+from prefixlint.output import as_json
+from prefixlint.workspace.pipeline import Order, lint
+
+HEAD = "import os, time, uuid\n"
+SEND = program('text + open("rules.md").read()', name="send").replace("(history)", "(history, text)")
+ASK = program('note() + Agent().persona() + open("rules.md").read()', imports="from parts import Agent, note")
+
+# Each file is some of its pieces, in any order. Many of them change what another one means.
+PIECES = {
+    "parts.py": [
+        "# A comment.\n",
+        "\n\n",
+        "UNUSED = 1\n",
+        "def unused():\n    return time.time()\n",
+        'TEXT = "steady"\n',
+        "TEXT = str(uuid.uuid4())\n",
+        "def note():\n    return TEXT\n",
+        "def note():\n    return stamp()\n",
+        "def note():\n    return str(FIELDS)\n",
+        "def stamp():\n    return str(time.time())\n",
+        'def stamp():\n    return "never"\n',
+        "from extra import *\n",
+        "from extra import stamp\n",
+        "def refresh():\n    global TEXT\n    TEXT = str(time.time())\n",
+        "FIELDS = {}\n",
+        'FIELDS["id"] = uuid.uuid4()\n',
+        'def remember():\n    FIELDS["at"] = time.time()\n',
+        'def str(value):\n    return "text"\n',
+        'class Agent:\n    mood = "calm"\n    def persona(self):\n        return self.mood\n',
+        'class Agent:\n    mood = "calm"\n    def persona(self):\n        return self.mood\n'
+        "    def wake(self):\n        self.mood = time.ctime()\n",
+        'class Agent:\n    def spare(self):\n        pass\n    mood = "calm"\n'
+        "    def persona(self):\n        return self.mood + stamp()\n",
+    ],
+    "extra.py": [
+        "# A comment.\n",
+        "def stamp():\n    return time.ctime()\n",
+        'def stamp():\n    return " ".join(os.listdir("."))\n',
+        "def note():\n    return str(uuid.uuid4())\n",
+        '__all__ = ["stamp"]\n',
+        "from sender import send\n",
+        "def handle(history):\n    return send(history, time.ctime())\n",
+        'def greet(history):\n    return send(history, "Hello.")\n',
+        "def spare():\n    pass\n",
+    ],
+    "sender.py": [
+        SEND,
+        "# A comment.\n",
+        "LIMIT = 3\n",
+        "def retry(history):\n    return send(history, time.ctime())\n",
+    ],
+    "app.py": [ASK, "# A comment.\n", 'def note():\n    return "mine"\n', program("time.ctime()", name="second")],
+}
+
+
+@pytest.fixture
+def units_run(monkeypatch):
+    units, run = [], Worker.run
+    monkeypatch.setattr(Worker, "run", lambda worker, unit: units.append(unit) or run(worker, unit))
+    return units
+
+
+def report(scratch, **flags):
+    order = Order(["."], str(scratch.root), flags={"min-severity": "hint", "jobs": 1, **flags})
+    return json.loads(as_json.render(lint(order)))
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_run_again"),
+    [
+        ("# A comment.\n\n" + CLOCK_HELPER, False),
+        (CLOCK_HELPER.replace("def greeting", "def farewell():\n    return 'Bye.'\n\ndef greeting"), False),
+        (CLOCK_HELPER + "RETRIES = 3\n", False),
+        (CLOCK_HELPER.replace("It is", "It's"), True),
+        (CLOCK_HELPER + "greeting = str\n", True),
+        (CLOCK_HELPER + "import datetime as time\n", True),
+    ],
+)
+def test_only_an_edit_to_what_was_read_runs_a_request_again(scratch, units_run, edited, is_run_again):
+    scratch.write({"app.py": CALLER, "helper.py": CLOCK_HELPER})
+    assert len(report(scratch)["findings"]) == 1
+    scratch.write({"helper.py": edited})
+    units_run.clear()
+    cached = report(scratch)
+    assert ("app.py" in units_run) == is_run_again
+    assert cached == report(scratch, **{"no-cache": True})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_kept_results_equal_fresh_ones_after_each_edit(scratch, units_run, seed):
+    chance = random.Random(seed)
+    files = {name: [piece for piece in pieces if chance.random() < 0.6] for name, pieces in PIECES.items()}
+    scratch.write({"rules.md": "Answer from the handbook.\n" * 400})
+    answers, kept = set(), 0
+    for step in range(40):
+        name = chance.choices(list(files), [len(pieces) for pieces in PIECES.values()])[0]
+        pieces = files[name]
+        if pieces and chance.random() < 0.45:
+            del pieces[chance.randrange(len(pieces))]
+        else:
+            pieces.insert(chance.randint(0, len(pieces)), chance.choice(PIECES[name]))
+        files["app.py"] += [ASK] * (ASK not in files["app.py"])
+        scratch.write({name: HEAD + "".join(pieces) for name, pieces in files.items()})
+        units_run.clear()
+        cached = report(scratch)
+        kept += name == "parts.py" and "app.py" not in units_run
+        assert cached == report(scratch, **{"no-cache": True}), (step, name)
+        answers.add(json.dumps(cached["findings"]))
+    assert len(answers) > 3, "the edits should change the findings"
+    assert kept, "some results should outlive an edit to a file that they read"
