@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Limits(NamedTuple):
     source_bytes: int = 10_000_000
     prompt_file_bytes: int = 2_000_000
+    yaml_brackets: int = 200
     # A project this small is parsed whole, so that a broken file is reported even if no prompt needs it.
     parse_all_bytes: int = 1_000_000
 

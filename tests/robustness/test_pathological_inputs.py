@@ -50,6 +50,10 @@ def alias_bomb(system):
 
 EXPRESSIONS = {
     "sum of 900 terms": lambda: sent(NOW + ' + "x"' * 900),
+    "sum of 20,000 terms": lambda: sent(NOW + ' + "x"' * 20_000),
+    "2,000 conditional expressions": lambda: sent(lines('"x" if history.a# else', 2_000).replace("\n", " ") + NOW),
+    "5,000 constants in a chain": lambda: sent("T5000", f"T0 = {NOW}\n" + lines("T@ = T#", 5_000)),
+    "integer of 10,000 digits": lambda: sent(f'f"{{0x{"f" * 10_000}}}" + {NOW}'),
     "2,000 chained methods": lambda: sent(NOW + ".strip()" * 2_000),
     "190 nested calls": lambda: sent("str(" * 190 + NOW + ")" * 190),
     "5,000 nested brackets": lambda: sent("str(" + "[" * 5_000 + NOW + "]" * 5_000 + ")"),
@@ -163,6 +167,15 @@ TEMPLATES = {
         t40="{{ now }}",
         **{f"t{n}": f'{{% include "t{n + 1}.j2" %}}' * 2 for n in range(40)},
     ),
+    "inheritance cycle": lambda: rendered(
+        main='{% extends "b.j2" %}{% block a %}{{ now }}{% endblock %}', b='{% extends "main.j2" %}'
+    ),
+    "40 macros that each call the next twice": lambda: rendered(
+        main=lines("{% macro m#() %}{{ m@() }}{{ m@() }}{% endmacro %}", 40)
+        + "{% macro m40() %}{{ now }}{% endmacro %}{{ m0() }}"
+    ),
+    "template past the size limit": lambda: rendered(main="{{ now }}" + "x" * LIMITS.prompt_file_bytes),
+    "500,000 open brackets in YAML": lambda: sent('str(yaml.safe_load(open("a.yaml")))', **{"a.yaml": "[" * 500_000}),
     "12 nested template loops": lambda: rendered(
         main="{% for n in [1, 2, 3, 4, 5, 6, 7, 8] %}" * 12 + "{{ now }}" + "{% endfor %}" * 12
     ),
@@ -199,6 +212,12 @@ def test_each_of_500_requests_in_a_file_is_reported(scratch):
     request = program(NOW, name="ask#", imports="").partition("\n\n\nclient = anthropic.Anthropic()\n")[2]
     report = capped_report(scratch, sent('"Hello."', lines(request, 500)))
     assert [finding["code"] for finding in report["findings"]].count("PFX101") == 500
+
+
+def test_a_request_with_more_callers_than_are_followed_is_not_called_understood(scratch):
+    wrapper = program('text + open("rules.md").read()').replace("(history)", "(history, text)")
+    report = capped_report(scratch, {"app.py": wrapper + lines('def c#(turns):\n    return ask(turns, "#")', 500)})
+    assert (report["summary"]["requests"], report["summary"]["understood"]) == (1, 0)
 
 
 def test_a_file_past_the_size_limit_is_named_and_the_rest_is_checked(scratch):

@@ -66,8 +66,9 @@ def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
 def _distinct(requests: list[Request]) -> list[Request]:
     """Leave out a prompt that is known by its shape if it is also seen as a part of a whole request."""
     covered = {tuple(place) for request in requests if not request["is_partial"] for place in request["places"]}
-    return [
-        request
-        for request in requests
-        if not request["is_partial"] or (tuple(request["span"]) not in covered and not request["is_fragment"])
-    ]
+
+    def is_a_part(request: Request) -> bool:
+        has_the_same_text = bool(request["places"]) and covered.issuperset(map(tuple, request["places"]))
+        return request["is_fragment"] or tuple(request["span"]) in covered or has_the_same_text
+
+    return [request for request in requests if not (request["is_partial"] and is_a_part(request))]

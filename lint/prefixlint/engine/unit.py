@@ -15,7 +15,7 @@ from types import ModuleType
 from prefixlint.engine.records import SYNTAX, KeptInterests, Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.draw import draw, is_limited, is_understood
+from prefixlint.layouts.draw import draw, is_limited, is_understood, system_places
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.prefix import Prefix
 from prefixlint.layouts.shapes import MARKED
@@ -28,6 +28,8 @@ from prefixlint.source.interests import Interests
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 from prefixlint.source.words import key_of
+from prefixlint.span import Span
+from prefixlint.values.effort import within
 from prefixlint.values.trail import Certainty
 from prefixlint_rules import Rule, catalogue
 from prefixlint_rules.support.reports import Report
@@ -105,12 +107,13 @@ class Worker:
         leaves = [leaf for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
         places = [layout.span, *layout.context.callers, *(block.span for block in layout.blocks)]
         places += [step.span for leaf in leaves for step in leaf.trail]
-        made = [layout.arguments.at, *layout.context.callers]
+        texts = within(LIMITS.turn_steps, lambda: system_places(layout), list[Span]())
+        made = [*texts, layout.arguments.at, *layout.context.callers]
         made += [getattr(block.message, "at", block.span) for block in layout.tier("system")]
         return Request(
             span=list(layout.span),
-            paths=sorted({place.path for place in places}),
-            places=[] if layout.is_partial else [list(span) for span in dict.fromkeys(made)],
+            paths=sorted({place.path for place in (*places, *texts)}),
+            places=[list(span) for span in dict.fromkeys(texts if layout.is_partial else made)],
             is_partial=layout.is_partial,
             is_fragment=layout.is_partial and not layout.shape.agent and not layout.tier("system", "messages"),
             understood=is_understood(layout),

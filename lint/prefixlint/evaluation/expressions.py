@@ -39,8 +39,12 @@ from prefixlint.values.mappings import as_record, from_pairs, updated
 from prefixlint.values.trail import Step
 from prefixlint.values.truth import alternatives, integer, outcome, string, truth
 
+_LONGEST_INTEGER = 2_000  # bits; Python refuses to print a much longer one
+
 
 def _constant(node: ast.Constant, at: At) -> Value:
+    if isinstance(node.value, int) and node.value.bit_length() > _LONGEST_INTEGER:
+        return Unknown("fixed", at.span(node), "a very long number", hint="int")
     return Const(node.value, at.span(node))
 
 

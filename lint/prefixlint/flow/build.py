@@ -50,6 +50,7 @@ class _Builder:
         self.guards: tuple[Guard, ...] = ()
         self.loops: list[tuple[Loop, int]] = []  # each with the number of guards outside it
         self.aliases: dict[str, Place] = {}
+        self.aliased: set[str] = set()  # every name that has been on either side of an alias
         self.outer_names: set[str] = set()
         self.has_walrus = ":=" in scope.text
 
@@ -71,7 +72,7 @@ class _Builder:
 
     def rebind(self, binding: Binding) -> None:
         self.flow.locals.add(binding.name)
-        if self.aliases:
+        if binding.name in self.aliased:
             self.aliases = {
                 name: place for name, place in self.aliases.items() if binding.name not in (name, place.name)
             }
@@ -236,6 +237,7 @@ class _Builder:
             self.rebind(Assigned(target.id, now, value, target, unpack, annotation, frozen))
             if (whole := self.shared_with(value, unpack, now)) and whole.name != target.id:
                 self.aliases[target.id] = whole
+                self.aliased |= {target.id, whole.name}
         elif isinstance(value, ast.expr) and (place := place_of(target, now)):
             lasts = place.name == self.flow.scope.receiver or place.name not in self.flow.locals
             frozen = lasts and self.is_unset(target)

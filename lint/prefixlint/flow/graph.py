@@ -158,6 +158,14 @@ class Flow:
         """The time of the last ordinary way out."""
         return next((way.time for way in reversed(self.exits) if way.kind != "raise"), self.exits[-1].time)
 
+    def conditions(self, statement: Statement) -> list[Guard]:
+        """Return what holds at a statement: its own guards, and that no earlier way out was taken."""
+        ways = (*self.exits, *(way for loop in statement.loops for way in loop.exits))
+        own = statement.guards
+        earlier = (way.guards for way in ways if way.time < statement.time and way.guards)
+        passed = (last for *outer, last in earlier if last not in own and all(guard in own for guard in outer))
+        return sorted([*own, *(guard._replace(holds=not guard.holds) for guard in passed)], key=time_of)
+
     def statement_at(self, time: int) -> Statement:
         return self.statements[max(bisect_right(self.statements, time, key=time_of) - 1, 0)]
 

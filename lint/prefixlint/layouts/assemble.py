@@ -12,6 +12,7 @@ from prefixlint.layouts.blocks import Flattener, content_of, is_text, role_of
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.frameworks import add_framework_parts, switched_on
+from prefixlint.layouts.injection import inject
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import KEYS, markers_on
 from prefixlint.layouts.parts import Around, Block, Marker
@@ -112,7 +113,8 @@ def assemble(
         blocks[-1].markers += markers_on(arguments, "request", Around()) or markers_on(
             value_at(arguments, "extra_body"), "request", Around()
         )
-        blocks[-1].markers += switched_on(arguments, shape.marks_messages, Around())
+        for switch in switched_on(arguments, shape.marks_messages, Around()):
+            inject(switch, blocks)
         is_explicit = string(value_at(arguments, "prompt_cache_options.mode")) == "explicit"
         if model and model.provider == "openai" and model.matching == "breakpoints" and not is_explicit:
             ttl = string(value_at(arguments, "prompt_cache_options.ttl")) or "30m"

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from prefixlint.evaluation.frame import At, Frame
 from prefixlint.evaluation.iteration import Comprehension, inside
-from prefixlint.flow.graph import Loop
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Loop, Statement
 from prefixlint.flow.spots import Spot
 from prefixlint.layouts.senders import names_a_sender
-from prefixlint.source.module import Located, Module, last_name
+from prefixlint.source.module import Located, Module, Scope, last_name
 from prefixlint.source.project import Project
 from prefixlint.span import Span
 from prefixlint.values.truth import constant
@@ -89,6 +90,12 @@ class Context:
         """Return the lines that a span is on."""
         module = self.module(span.path)
         return "\n".join(module.lines[span.line - 1 : span.end_line]) if module else ""
+
+    def statement_at(self, span: Span) -> tuple[Scope, Statement] | None:
+        module = self.module(span.path)
+        scope = module.scope_at(span.line) if module else None
+        found = flow_of(scope).statements_on(span.line) if scope else []
+        return (scope, found[0]) if scope and found else None
 
     def is_turn_loop(self, span: Span | None) -> bool:
         return any(turns.span == span for turns in self.loops)

@@ -15,10 +15,11 @@ from prefixlint.layouts.parts import Block
 from prefixlint.layouts.prefix import Prefix
 from prefixlint.layouts.rewrites import Rewrite, rewrites
 from prefixlint.layouts.roles import Influence
+from prefixlint.span import Span
 from prefixlint.values.access import field
-from prefixlint.values.kinds import Const, Record, Text, Unknown, Value
+from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Const, Record, Text, Unknown, Value
 from prefixlint.values.trail import Certainty, Pace
-from prefixlint.values.truth import string
+from prefixlint.values.truth import is_past_limit, string
 
 _MOST_PIECES = 40
 _EXCERPT = 160
@@ -71,7 +72,18 @@ def is_understood(layout: Layout) -> bool:
 def is_limited(layout: Layout) -> bool:
     values = [leaf.value for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
     values += [block.content for block in layout.history]
-    return layout.is_limited or any(isinstance(value, Unknown) and value.kind == "limit" for value in values)
+    ahead = (leaf for block in layout.tier("tools", "system") for leaf in layout.walk(block).leaves)
+    return (
+        layout.is_limited
+        or any(map(is_past_limit, values))
+        or any(leaf.value.original is TOO_COSTLY and not leaf.fork for leaf in ahead)
+    )
+
+
+def system_places(layout: Layout) -> list[Span]:
+    """Return where each stretch of the system text is written."""
+    places = (place_of(piece, NOWHERE) for block in layout.tier("system") for piece in _pieces(block.content))
+    return [place for place in dict.fromkeys(places) if place.path]
 
 
 def draw(layout: Layout) -> Drawing:
@@ -219,7 +231,7 @@ def _excerpt(value: Value, block: Block) -> str:
         value = pending.pop()
         if isinstance(value, Const):
             words.append(value.value[:_EXCERPT] if isinstance(value.value, str) else "")
-        elif isinstance(value, Unknown) and value.kind == "limit":
+        elif is_past_limit(value):
             words.append("{...}")
         elif label := value.label if isinstance(value, Unknown) else getattr(value, "text", ""):
             words.append(f"{{{label}}}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from typing import Literal, NamedTuple
 
 from prefixlint.flow.graph import Assigned
@@ -34,6 +35,8 @@ def placement(layout: Layout, marker: Marker) -> Placement:
         return Placement(1, "turns" if _is_kept_in_the_history(layout, marker) and not _clears(layout) else "")
     if any(repeat.stops and not layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
         return Placement(1)
+    if _ends_its_loop(layout, marker):
+        return Placement(1)
     if not all(_lets_most_through(layout, test) for test in tests):
         return Placement(1)
     if any(repeat.state or layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
@@ -47,6 +50,14 @@ def placement(layout: Layout, marker: Marker) -> Placement:
             return Placement(1, "" if getattr(repeat.over, "kind", "") == "fixed" and edit is None else "items")
         times *= repeat.count
     return Placement(times)
+
+
+def _ends_its_loop(layout: Layout, marker: Marker) -> bool:
+    """Say whether it is placed by a search that stops at the first item that fits."""
+    found = layout.context.statement_at(marker.span)
+    if found is None or not found[1].loops or not isinstance(found[1].block[-1], (ast.Break, ast.Return)):
+        return False
+    return not layout.context.is_turn_loop(found[0].module.span(found[1].loops[-1].node))
 
 
 def _most_kept(cut: Cut) -> int:

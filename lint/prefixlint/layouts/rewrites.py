@@ -133,6 +133,8 @@ def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Tes
     if not triggers and module and _COMPACTS.search(module.scope_at(cut.span.line).name):
         return  # its callers decide when it is time
     if cut.keeps == "dropped":
+        if any(other.cut and other.cut.keeps == "some" for other in block.around.views):
+            return  # it only tidies the edge of a larger cut
         is_sure = cut.size is not None and cut.size <= _A_FEW_TURNS and bool(triggers)
         if is_sure or (cut.size is None and triggers):
             yield Rewrite("window", cut.span, cut.text, view.trail, block, is_sure)

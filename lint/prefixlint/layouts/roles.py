@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from prefixlint.evaluation.writers import changed_by_tools
+from prefixlint.flow.build import flow_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
+from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
@@ -26,6 +29,7 @@ _DEEPEST_CALL = 3
 _NEAR_CALLS = 3
 _DRAWS_LOTS = re.compile(r"(?i)rand|choice|shuffle|sample|rng")
 _WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE"})
+_PICKS_THE_MODEL = re.compile(r"(?i)(?:^|[_.])(?:model|provider|llm|vendor)(?:_name|_id|_type)?$")
 _SETTINGS = re.compile(r"(?i)config|settings")
 
 
@@ -141,10 +145,26 @@ class Roles:
             return None
         elif value.kind == "random" and leaf.fork and not (_DRAWS_LOTS.search(value.text) or leaf.operations & _WEIGHS):
             return None  # whether an id is there, or has been seen, does not depend on which id it is
+        elif (value.kind == "random" and self._is_for_an_odd_type(value)) or (
+            value.kind == "clock" and leaf.fork and self._meets_a_deadline(value)
+        ):
+            certainty = Certainty.DOUBTFUL
         elif value.kind == "identity":
             certainty = Certainty.LIKELY
         kind: Kind = "lookup" if value.kind == "request-data" else value.kind  # type: ignore[assignment]
         return Influence(kind, value.pace, certainty, value.at, value.text, leaf)
+
+    def _is_for_an_odd_type(self, value: Varying) -> bool:
+        """Say whether it is made up only for a value that is not of the expected type."""
+        found = self.context.statement_at(value.at)
+        guards = flow_of(found[0]).conditions(found[1])[-1:] if found else []
+        return any(not g.holds and isinstance(g.test, ast.Call) and last_name(g.test) == "isinstance" for g in guards)
+
+    def _meets_a_deadline(self, clock: Varying) -> bool:
+        """A timestamp that is compared as it is passes the other moment only once."""
+        read = re.escape(clock.text)
+        compared = re.search(rf"{read} *[<>]|[<>]=? *{read}(?! *[-+%./])", self.context.source(clock.at))
+        return clock.pace is Pace.REQUEST and bool(compared)
 
     def _has_open_order(self, subject: Value) -> bool:
         for leaf in Walk(self.layout.contents, follows_tests=False).over(subject).leaves:
@@ -204,6 +224,8 @@ class Roles:
         if depth < _DEEPEST_CALL and (lookup := self._lookup(value, leaf, depth)):
             return found(*lookup)
         if leaf.fork and self._is_per_call(value) and not leaf.operations & {"isinstance"}:
+            if _PICKS_THE_MODEL.search(value.label):
+                return None  # each model has a cache of its own in any case
             return found("argument", Pace.REQUEST, Certainty.LIKELY if self.context.is_final else Certainty.DOUBTFUL)
         return None
 

@@ -117,7 +117,7 @@ class Survey:
                 for caller in wanted[:room]:
                     if outer := self._laid_out(site, (*chain, caller)):
                         found.append(((*chain, caller), outer))
-                layout.is_superseded = 0 < len(callers) == len(wanted) <= room
+                layout.is_superseded = 0 < len(callers) == len(wanted) <= min(room, LIMITS.callers - 1)
         self._chain_steps_left[stake] -= given - METER.left
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 

@@ -31,6 +31,7 @@ from prefixlint.values.kinds import (
 from prefixlint.values.memo import memoised
 from prefixlint.values.truth import outcome
 
+_FLAT_PARTS = 200  # a longer text is nested, since each addition to a flat one copies it
 _FOLDED_LENGTH = 200  # longer constants stay apart, so that each keeps its own place in the source
 
 
@@ -81,7 +82,7 @@ def concat(values: Iterable[Value]) -> Value:
 
 
 def _is_short(value: Value) -> bool:
-    return not isinstance(value, Text) or len(value.parts) < LIMITS.parts
+    return not isinstance(value, Text) or len(value.parts) < _FLAT_PARTS
 
 
 def items_of(value: Value) -> tuple[Value, ...]:

@@ -15,6 +15,7 @@ from prefixlint.values.kinds import (
     Seq,
     Test,
     Text,
+    Unknown,
     Value,
 )
 
@@ -107,3 +108,7 @@ def integer(value: Value | None) -> int | None:
 
 def is_nothing(value: Value) -> bool:
     return value is ABSENT or (isinstance(value, Const) and value.value is None)
+
+
+def is_past_limit(value: Value | None) -> bool:
+    return isinstance(value, Unknown) and value.kind == "limit"

@@ -90,6 +90,10 @@ def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
     if edit is None or len(edit.path) < 2 or integer(edit.path[-2]) is None:
         return False
     tests = [test for test in (*edit.tests, *(branch.test for branch in marker.around.branches)) if test]
+    on_the_way = (
+        frame.test(guard) for spot, frame in layout.context.levels for guard in frame.flow.conditions(spot.statement)
+    )
+    tests += [test for test in on_the_way if test and _ASKS_FOR_ROLE.search(test.text)]
     asked = {role for test in tests for sign, role in _ASKS_FOR_ROLE.findall(test.text) if test.holds == (sign == "=")}
     # An edit to a converted list of messages is noted on its first form of message, whichever it was made to.
     is_own = len(edit.path) == 2 or not any(edit in repeat.edits for repeat in block.around.repeats)

@@ -10,9 +10,22 @@ import tomli
 
 from prefixlint.evaluation.library.files import text_in
 from prefixlint.evaluation.library.sources import fixed
+from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.combine import each
-from prefixlint.values.kinds import Arguments, Const, Derived, External, Lazy, Record, Seq, Unknown, Value, Varying
+from prefixlint.values.kinds import (
+    PAST_LIMIT,
+    Arguments,
+    Const,
+    Derived,
+    External,
+    Lazy,
+    Record,
+    Seq,
+    Unknown,
+    Value,
+    Varying,
+)
 from prefixlint.values.trail import Pace
 from prefixlint.values.truth import truth
 
@@ -23,8 +36,8 @@ def loaded(name: str, arguments: Arguments) -> Value:
             return source.inputs[0].via(*source.trail)
         if isinstance(source, Const) and isinstance(source.value, str):
             return _parse(name, source) or fixed(arguments)
-        if isinstance(source, Unknown) and source.kind == "fixed":
-            return fixed(arguments)
+        if isinstance(source, Unknown) and source.kind in ("fixed", "limit"):
+            return fixed(arguments) if source.kind == "fixed" else source
         return Unknown("call", arguments.at, arguments.text, callee=name, arguments=arguments, is_foreign=True)
 
     return each(text_in(arguments.get(0, "stream") or fixed(arguments)), parsed)
@@ -36,14 +49,24 @@ def _parse(name: str, source: Const) -> Value | None:
             return _from_data(
                 (tomli if "toml" in name else json).loads(source.value), source.at._replace(end_line=source.at.line)
             )
-        except (ValueError, RecursionError):
+        except ValueError:
             return None
+        except RecursionError:
+            return PAST_LIMIT
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        def fetch_flow_collection_start(self, token: Any) -> None:
+            if self.flow_level >= LIMITS.yaml_brackets:  # each token costs time for every open bracket
+                raise RecursionError
+            super().fetch_flow_collection_start(token)
+
     try:
-        node = yaml.compose(source.value, Loader=yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError):
+        node = yaml.compose(source.value, Loader=Loader)
+    except yaml.YAMLError:
         return None
+    except RecursionError:
+        return PAST_LIMIT
     return _from_yaml(node, source.at, {}) if node else None
 
 

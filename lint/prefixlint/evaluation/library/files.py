@@ -13,6 +13,7 @@ from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each
 from prefixlint.values.kinds import (
+    NOWHERE,
     Arguments,
     Choice,
     Const,
@@ -43,13 +44,15 @@ def joined_path(parts: Sequence[Value], kind: type[Const]) -> Value:
     return kind(posixpath.join("", *texts)) if len(texts) == len(parts) else Derived("path", tuple(parts))
 
 
-def read_file(machine: Machine, name: str) -> Const | None:
+def read_file(machine: Machine, name: str) -> Value | None:
     path = posixpath.normpath(name).removeprefix(_ROOT)
     data = None if path.startswith(("/", "..")) else machine.project.data(path)
     if path.endswith(".py"):
         machine.project.interests.whole.add(path)  # source that is quoted in a prompt matters to the last byte
-    if data is None or len(data) > LIMITS.prompt_file_bytes:
+    if data is None:
         return None
+    if len(data) > LIMITS.prompt_file_bytes:
+        return Unknown("limit", NOWHERE, f"{path}, which is past the size limit")
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
     return Const(text, Span(path, 1, 1, text.count("\n") + 1, 1))
 

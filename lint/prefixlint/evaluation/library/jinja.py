@@ -15,7 +15,7 @@ from prefixlint.values.kinds import ABSENT, Arguments, Const, Lazy, PathName, Re
 from prefixlint.values.lists import members
 from prefixlint.values.mappings import as_record, from_arguments, from_mapping_call, updated
 from prefixlint.values.trail import Certainty
-from prefixlint.values.truth import alternatives, string
+from prefixlint.values.truth import alternatives, is_past_limit, string
 
 _ENVIRONMENT, _TEMPLATE = "jinja environment", "jinja template"
 
@@ -57,7 +57,7 @@ def jinja_method(machine: Machine, receiver: Record, name: str, arguments: Argum
     return None
 
 
-def _load(machine: Machine, environment: Record, name: str | None, beside: Span | None) -> Const | None:
+def _load(machine: Machine, environment: Record, name: str | None, beside: Span | None) -> Value | None:
     if name is None:
         return None
     loader = field(environment, "loader")
@@ -68,7 +68,7 @@ def _load(machine: Machine, environment: Record, name: str | None, beside: Span 
         found = part(place, Const(name)) if isinstance(place, Record) else None
         if (folder := string(place)) is not None:
             found = read_file(machine, posixpath.join(folder, name))
-        if isinstance(found, Const) and found is not ABSENT:
+        if (isinstance(found, Const) and found is not ABSENT) or is_past_limit(found):
             return found
     return None
 

@@ -74,7 +74,7 @@ def _parse(text: str) -> nodes.Template | None:
 
 class Renderer:
     def __init__(
-        self, machine: Machine, variables: Record, load: Callable[[str | None, Span], Const | None], call: Span
+        self, machine: Machine, variables: Record, load: Callable[[str | None, Span], Value | None], call: Span
     ):
         self.machine = machine
         self.variables = variables
@@ -89,7 +89,7 @@ class Renderer:
         if tree is None:
             return None
         if any(source.value == outer.value for outer in self.sources):
-            return Unknown("fixed", source.at, "a template that includes itself")
+            return Unknown("limit", source.at, "a template that includes itself")
         for block in tree.find_all(nodes.Block) if "block" in source.value else ():
             self.blocks.setdefault(block.name, []).append((source, block))
         return self.within(source, tree.body, {} if names is None else names)
@@ -177,9 +177,8 @@ class Renderer:
     def included(self, name: nodes.Expr, names: Names) -> Value:
         def render(arm: Value) -> Value:
             source = self.load(string(arm), self.sources[-1].at)
-            return (source and self.render(source, names)) or Unknown(
-                "fixed", self.span(name), "a template that was not found"
-            )
+            found = self.render(source, names) if isinstance(source, Const) else source
+            return found or Unknown("fixed", self.span(name), "a template that was not found")
 
         return each(self.value(name, names), render)
 
