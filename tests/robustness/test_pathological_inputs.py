@@ -217,7 +217,7 @@ def test_each_of_500_requests_in_a_file_is_reported(scratch):
 def test_a_request_with_more_callers_than_are_followed_is_not_called_understood(scratch):
     wrapper = program('text + open("rules.md").read()').replace("(history)", "(history, text)")
     report = capped_report(scratch, {"app.py": wrapper + lines('def c#(turns):\n    return ask(turns, "#")', 500)})
-    assert (report["summary"]["requests"], report["summary"]["understood"]) == (1, 0)
+    assert (report["summary"]["requests"], report["summary"]["fully_understood"]) == (1, 0)
 
 
 def test_a_file_past_the_size_limit_is_named_and_the_rest_is_checked(scratch):

@@ -1,0 +1,28 @@
+"""Released packages to measure on. They are unpacked outside the project, and only ever read."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HOME = Path(os.environ.get("CORPUS") or Path.home() / ".cache" / "prefixlint-corpus")
+
+
+def unpacked(pin):
+    """Return the folder with the files of `name==version`, fetching its wheel the first time."""
+    target = HOME / pin.replace("==", "-")
+    if target.is_dir():
+        return target
+    HOME.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=HOME) as staging:
+        # Wheels only: fetching a source archive would run its build script.
+        options = ["--quiet", "--no-deps", "--only-binary", ":all:", "--ignore-requires-python", "--dest", staging]
+        if subprocess.run([sys.executable, "-m", "pip", "download", *options, pin]).returncode:
+            sys.exit(f"no wheel for {pin}")
+        [archive] = Path(staging).iterdir()
+        shutil.unpack_archive(archive, files := Path(staging, "files"), "zip")
+        (files / "pyproject.toml").write_text("")
+        files.rename(target)
+    return target
