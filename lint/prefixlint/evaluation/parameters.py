@@ -38,13 +38,14 @@ def open_parameter(frame: Frame, name: str) -> Value:
     typed = annotated(unknown, node.annotation, closure.at(1 << 30))
     is_number = isinstance(default, ast.Constant) and isinstance(default.value, (int, float))
     if frame.mode == "pooled" and not is_number:
-        typed = with_origins(machine, typed, ("passed", scope, name), lambda: _passed(frame, name))
+        typed = with_origins(machine, typed, ("passed", scope, name), lambda: passed_to(frame, name))
     if default is None or isinstance(default, ast.Constant):
         return typed
     return either([typed, default_of(scope, closure, name) or CIRCULAR])
 
 
-def _passed(frame: Frame, name: str) -> list[Value]:
+def passed_to(frame: Frame, name: str) -> list[Value]:
+    """Return what the callers in sight give for a parameter."""
     machine, found = frame.machine, []
     for site in callers_of(machine, frame.scope):
         caller = machine.open_frame(site.spot.scope)

@@ -91,6 +91,11 @@ class Layout:
         return self.provider != "openai" and all(marker.key != "prompt_cache_breakpoint" for marker in self.markers)
 
     @property
+    def is_a_piece(self) -> bool:
+        """Neither the request nor an agent that sends it on every turn is in sight."""
+        return self.is_partial and not (self.shape.agent or self.shape.each_turn)
+
+    @property
     def is_prewarm(self) -> bool:
         return integer(self.setting("max_tokens")) in (0, 1) and all(
             self.contents.extent(block.content).is_whole for block in self.newest[-1:]

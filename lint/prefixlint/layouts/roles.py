@@ -8,13 +8,16 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from prefixlint.evaluation.parameters import passed_to
 from prefixlint.evaluation.writers import changed_by_tools
 from prefixlint.flow.build import flow_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
-from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
+from prefixlint.values.effort import within
+from prefixlint.values.kinds import Choice, Const, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Certainty, Pace, Trail
 from prefixlint.values.truth import alternatives
@@ -106,11 +109,7 @@ class Roles:
         # That a value has a say in a test several calls away does not show that the outcome ever changes.
         calls = sum(step.note.startswith(("returned by", "passed to")) for step in leaf.trail[: _test_in(leaf)])
         # A library's function gets its settings as arguments too; only a request that is seen tells them apart.
-        return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self._is_a_piece)
-
-    @cached_property
-    def _is_a_piece(self) -> bool:
-        return self.layout.is_partial and not (self.layout.shape.agent or self.layout.shape.each_turn)
+        return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self.layout.is_a_piece)
 
     def _classify(self, leaf: Leaf) -> Influence | None:
         value, context = leaf.value, self.context
@@ -214,7 +213,8 @@ class Roles:
                 else None
             )
         if self._is_identity(value, leaf):
-            return found("identity", Pace.CONVERSATION, Certainty.LIKELY)
+            is_constant = self._is_always_given_a_constant(value)
+            return found("identity", Pace.CONVERSATION, Certainty.DOUBTFUL if is_constant else Certainty.LIKELY)
         if value.identity in self.questions:
             return found("question", Pace.REQUEST, Certainty.SURE if len(self.questions) == 1 else Certainty.DOUBTFUL)
         if self._is_another_history(value, leaf):
@@ -267,6 +267,13 @@ class Roles:
         return bool(names and is_identity(*names)) or any(
             is_identity(step.subject) for step in value.trail[:2] if step.subject
         )
+
+    def _is_always_given_a_constant(self, value: Unknown) -> bool:
+        spot, frame = self.context.levels[-1]
+        if value.kind != "parameter" or value.path or value.owner != spot.scope.span:
+            return False
+        given = within(LIMITS.origin_steps, lambda: passed_to(frame.machine.open_frame(spot.scope), value.text), ())
+        return 0 < len(given) < LIMITS.callers and all(isinstance(inner, Const) for inner in given)
 
     def _behind(self, value: Unknown) -> list[Value]:
         return [leaf.value for leaf in self._inputs(value)]

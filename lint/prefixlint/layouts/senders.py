@@ -8,6 +8,7 @@ from prefixlint.source.module import last_name
 
 _SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
 _ONLY_OBSERVES = re.compile(r"(?i)event|emit|(?<![a-z])(?:log|on)_|trac(?:e|ing)|span$|count|estimat|callback|error")
+_TAKES_PART = re.compile("Agent|Assistant|Bot|Request|Prompt|Context|Conversation|Session|Input|Param|Runner|Loop")
 _MESSAGE_KEYS = ("messages", "input", "contents")
 
 
@@ -24,6 +25,11 @@ def is_sending(call: ast.Call) -> bool:
     """Such a call is laid out in its own right, so nothing that it leads to need look behind it."""
     keywords = {keyword.arg for keyword in call.keywords}
     return "messages" in keywords and (names_a_sender(last_name(call)) or "system" in keywords)
+
+
+def only_keeps(name: str) -> bool:
+    """Say whether a call makes an object that, by its name, is a record of a conversation and not a part of one."""
+    return name[:1].isupper() and not names_a_sender(name) and not _TAKES_PART.search(name)
 
 
 def messages_given(spot: Spot) -> ast.expr | None:

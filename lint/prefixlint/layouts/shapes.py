@@ -19,7 +19,7 @@ from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.assemble import Draft
 from prefixlint.layouts.blocks import role_of
 from prefixlint.layouts.markers import MARKER_WORD
-from prefixlint.layouts.senders import is_sending, names_a_sender, only_observes
+from prefixlint.layouts.senders import is_sending, names_a_sender, only_keeps, only_observes
 from prefixlint.layouts.sites import Site, is_batched
 from prefixlint.layouts.triggers import TEMPLATE_USES
 from prefixlint.source.module import Located, Scope, last_name
@@ -183,6 +183,8 @@ def _wrapper(call: ast.Call, at: At) -> Draft:
     given = from_arguments(arguments_of(call, at))
     if call.args and last_name(call.args[0]) == "messages" and 0 in given.fields:
         given = given.changed(fields={"messages": given.fields[0], **given.fields})
+    if only_keeps(last_name(call)):
+        given = given.changed(fields={key: lazy for key, lazy in given.fields.items() if key not in _WRAPPER.messages})
     return Draft(_WRAPPER, given)
 
 

@@ -70,6 +70,8 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
     elif isinstance(node, ast.BinOp):
         is_share = isinstance(node.op, ast.Div) and _MEANS_THE_WHOLE.search(last_name(node.right))
         yield from [(node, name)] if isinstance(node.op, ast.Add) or is_share else ()
+    elif _asks_for_the_total_first(node):
+        return
     elif isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             yield from _sums_in(value, str(getattr(key, "value", "")))
@@ -81,6 +83,14 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
             name = last_name(target) if target else getattr(node, "arg", None) or ""
         for child in ast.iter_child_nodes(node):
             yield from () if isinstance(child, (ast.stmt, ast.excepthandler)) else _sums_in(child, name)
+
+
+def _asks_for_the_total_first(node: ast.AST) -> bool:
+    """A sum that only stands in for the provider's own total is hardly ever used."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr="get"), args=[first, _]) | ast.BoolOp(op=ast.Or(), values=[first, *_]):
+            return not isinstance(first, ast.BinOp) and "totalTokens" in ast.unparse(first)
+    return False
 
 
 def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict[Span, Layout]) -> Iterator[Tally]:

@@ -52,6 +52,9 @@ def exposure_report(layout: Layout, exposure: Exposure, what: str = "", advice: 
     influence, block = exposure.influence, exposure.block
     ending = consequence(exposure)
     joint = ", " if ending.startswith("so ") else "; "
+    is_made_here = influence.kind in ("clock", "random") and influence.certainty is not Certainty.DOUBTFUL
+    if layout.is_a_piece and is_made_here and influence.pace is Pace.REQUEST:
+        what = what or "is new each time that the prompt is built"  # whether every request builds it is not in sight
     message = f"{subject(influence)} {what or how_often(influence)} and is in {_PLACES[block.tier]}{joint}{ending}."
     price = cost(layout, block, is_every_request=influence.pace is Pace.REQUEST) if exposure.severity != "hint" else ""
     advice = advice or way_out(layout, block, influence.pace)
