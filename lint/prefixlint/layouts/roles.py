@@ -99,6 +99,8 @@ class Roles:
         is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup")
         if is_fresh and self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
             pace = Pace.CONVERSATION
+        elif is_fresh and found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
+            pace = Pace.SLOW
         return found._replace(pace=pace, certainty=certainty)
 
     def _is_far_fetched(self, found: Influence) -> bool:
