@@ -79,7 +79,7 @@ def _further_back(layout: Layout) -> Iterator[Rewrite]:
     seen = {view.cut.span for other in layout.history for view in other.around.views if view.cut}
     for found in upstream.slices:
         if found.scope.module.span(found.node) not in seen and not _TAKES_THE_OLDER.search(found.scope.text):
-            yield from within(LIMITS.writer_steps, partial(_window, layout, block, found), ())
+            yield from within(LIMITS.list_steps, partial(_window, layout, block, found), ())
     for helper, route in upstream.helpers.items():
         if _TAKES_THE_OLDER.search(helper.text):
             yield from within(LIMITS.writer_steps, partial(_edits_in, layout, block, helper, route), ())

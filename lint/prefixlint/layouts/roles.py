@@ -99,8 +99,8 @@ class Roles:
         is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup")
         if is_fresh and self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
             pace = Pace.CONVERSATION
-        elif is_fresh and found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
-            pace = Pace.SLOW
+        if found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
+            pace = min(pace, Pace.SLOW)
         return found._replace(pace=pace, certainty=certainty)
 
     def _is_far_fetched(self, found: Influence) -> bool:
@@ -202,7 +202,8 @@ class Roles:
         def found(kind: Kind, pace: Pace, certainty: Certainty) -> Influence:
             return Influence(kind, pace, certainty, span, value.label, leaf)
 
-        if value.kind in ("fixed", "limit", "turns"):
+        # What was given up on has no place of its own, so any two such values would pass for one.
+        if value.kind in ("fixed", "limit", "turns") or (value.kind == "name" and not value.at.path):
             return None
         is_history, path = self._history_path(value)
         if is_history:
