@@ -11,7 +11,7 @@ class Limits(NamedTuple):
     parse_all_bytes: int = 1_000_000
 
     # Work on one request, as seen from one chain of callers.
-    steps: int = 24_000
+    steps: int = 48_000
     test_steps: int = 100
     least_share: int = 250
     callee_steps: int = 250

@@ -32,6 +32,24 @@ def test_the_settings_in_the_manual_are_accepted(scratch):
         assert scratch.write({"pyproject.toml": block}).run("check").returncode == 0
 
 
+def test_the_readme_shows_a_real_finding(scratch):
+    shutil.copytree(REPOSITORY / "examples", scratch.root / "examples")
+    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert shown in scratch.run("check", "examples").stdout
+
+
+def test_a_builder_is_counted_with_its_request_and_a_prompt_file_names_both(scratch):
+    shutil.copytree(REPOSITORY / "examples", scratch.root / "examples")
+    for path in ("examples", "examples/helpdesk/handbook.md"):
+        assert scratch.report(path)["summary"]["requests"] == 3
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (REPOSITORY / "README.md", *DOCS.rglob("*.md")):
+        targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+        assert [target for target in targets if not (page.parent / target).exists()] == [], page.name
+
+
 def test_the_example_has_the_bugs_that_it_says_and_they_can_be_fixed(scratch):
     shutil.copytree(REPOSITORY / "examples", scratch.root / "examples")
     assert sorted(finding.split()[1] for finding in scratch.found("examples")) == ["PFX101", "PFX202", "PFX301"]

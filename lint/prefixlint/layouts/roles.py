@@ -144,7 +144,7 @@ class Roles:
             )
         elif value.kind == "json" and not (value.subject and self._has_open_order(value.subject)):
             return None
-        elif value.kind == "random" and leaf.fork and not (_DRAWS_LOTS.search(value.text) or leaf.operations & _WEIGHS):
+        elif value.kind == "random" and leaf.fork and not _draws_lots(value, leaf):
             return None  # whether an id is there, or has been seen, does not depend on which id it is
         elif (value.kind == "random" and self._is_for_an_odd_type(value)) or (
             value.kind == "clock" and leaf.fork and self._meets_a_deadline(value)
@@ -332,6 +332,11 @@ class Roles:
 def _test_in(leaf: Leaf) -> int:
     """Return how many steps a value takes to reach the choice that it decides."""
     return max((index for index, step in enumerate(leaf.trail) if step.note == CHOOSES), default=len(leaf.trail))
+
+
+def _draws_lots(value: Varying, leaf: Leaf) -> bool:
+    is_made_into_an_id = any(step.kind == "text" and step.note != CHOOSES for step in leaf.trail[: _test_in(leaf)])
+    return bool(leaf.operations & _WEIGHS) or (bool(_DRAWS_LOTS.search(value.text)) and not is_made_into_an_id)
 
 
 def _is_regex_search(call: Unknown) -> bool:
