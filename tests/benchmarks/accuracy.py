@@ -70,7 +70,7 @@ def score_bugs(folder_of_peers):
         print(f"{name} touches {touched} of {len(bugs)}", flush=True)
 
 
-def score_findings(folder_of_peers):
+def score_findings():
     labels = {
         (row["package"], row["code"], row["path"], int(row["line"])): row["verdict"] for row in rows("labels.csv")
     }
@@ -82,8 +82,6 @@ def score_findings(folder_of_peers):
             counts[verdict := labels.get(key, "unlabelled")] += 1
             if verdict != "true":
                 print(verdict, *key, flush=True)
-        for name in linters.PEERS if folder_of_peers else ():
-            counts[f"reported by {name}"] += len(peer_places_in(folder_of_peers, name, pin))
     for group, counts in groups.items():
         print(f"{group}: {dict(counts)}")
 
@@ -91,6 +89,5 @@ def score_findings(folder_of_peers):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", metavar="FOLDER", help="the folder with the commands pcdlint and cachedrift")
-    peers = parser.parse_args().peers
-    score_bugs(peers)
-    score_findings(peers)
+    score_bugs(parser.parse_args().peers)
+    score_findings()
