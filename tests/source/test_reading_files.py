@@ -1,5 +1,7 @@
 """Files as people save them, files that Python would refuse, and grammar newer than the running Python."""
 
+import sys
+
 import pytest
 from cli.scratch import CLOCK, program
 
@@ -33,7 +35,7 @@ def test_what_python_would_refuse_is_named_and_the_rest_is_checked(scratch):
         "latin.py": (b"a = 1\nb = 2\nc = '\xe9'\n", 3, "0xe9 is not valid utf-8"),
         "unknown.py": ("# coding: klingon\n", 1, "klingon"),
         "not_text.py": ("# coding: hex\n", 1, "encoding"),
-        "wide.py": ("a = 1\n".encode("utf-16"), 1, "encoding"),
+        "wide.py": ("a = 1\n".encode("utf-16"), 1, "null bytes" if sys.version_info >= (3, 14) else "encoding"),
         "null.py": ("a = 1\n\0", 2, "null byte"),
         "unclosed.py": ("a = 1\nb = (\n", 2, "never closed"),
         "newer_then_broken.py": ("type A = int\nb = f'{a['k']}'\nc = = 1\n", 3, "invalid syntax"),
