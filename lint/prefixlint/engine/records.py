@@ -18,7 +18,7 @@ class Request(TypedDict):
     paths: list[str]
     """The files that it is built from."""
     places: list[Row]
-    """Where its system text and tools are made, and the calls that lead to it."""
+    """Where its system text and tools are made, and the calls that lead to it. For a partial one, only its text."""
     is_partial: bool
     is_fragment: bool
     """It is a tool schema, which is judged but is no request."""

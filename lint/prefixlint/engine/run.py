@@ -28,7 +28,7 @@ def analyse(job: Job) -> Analysis:
 
 
 def _fresh(job: Job, files: Files, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
-    # The evaluator is imported only when the cache does not have every answer.
+    # The workers are imported only when the cache does not have every answer.
     from prefixlint.engine.workers import run_all
 
     for done, (path, result) in enumerate(run_all(files, job, tasks, reread), 1):
@@ -40,13 +40,12 @@ def _fresh(job: Job, files: Files, tasks: list[str], reread: set[str]) -> Iterat
 
 
 def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
-    wanted = results.values()
-    findings = [finding_of(row) for result in wanted for row in result["findings"]]
-    settled = {(Span(*cause), Span(*entry)) for result in wanted for cause, entry in result["settled"]}
-    tentative = (finding_of(row) for result in wanted for row in result["tentative"])
+    findings = [finding_of(row) for result in results.values() for row in result["findings"]]
+    settled = {(Span(*cause), Span(*entry)) for result in results.values() for cause, entry in result["settled"]}
+    tentative = (finding_of(row) for result in results.values() for row in result["tentative"])
     findings += (finding for finding in tentative if (finding.cause, finding.span) not in settled)
 
-    requests = _distinct([request for result in wanted for request in result["requests"]])
+    requests = _distinct([request for result in results.values() for request in result["requests"]])
     requests = [request for request in requests if job.focus is None or not job.focus.isdisjoint(request["paths"])]
     views: dict[Span, list[Request]] = {}
     for request in requests:

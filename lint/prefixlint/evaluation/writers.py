@@ -17,12 +17,11 @@ from prefixlint.values.kinds import Instance
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
-_CHANGE = (
-    rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|\.(?:{'|'.join(sorted(MUTATORS))})\()"
-)
+_MUTATING_CALL = rf"\.(?:{'|'.join(sorted(MUTATORS))})\("
+_CHANGE = rf"(?:\[[^\n=]*\])*(?:\s*(?::[^=\n]+|[-+|&*/]|(?:,\s*[\w.]+\s*)+)?=(?!=)|{_MUTATING_CALL})"
 _CHANGED = re.compile(_CHANGE)
-_IN_PLACE = re.compile(rf"\[|\.(?:{'|'.join(sorted(MUTATORS))})\(")
-_ANY_CHANGE = re.compile(rf"\.(\w+)(?:(?:\[[^\n=]*\])* [-+|]?= |\.(?:{'|'.join(sorted(MUTATORS))})\()")
+_IN_PLACE = re.compile(rf"\[|{_MUTATING_CALL}")
+_ANY_CHANGE = re.compile(rf"\.(\w+)(?:(?:\[[^\n=]*\])* [-+|]?= |{_MUTATING_CALL})")
 _SELF_CHANGE = re.compile(rf"self\.(\w+)(?:\.\w+(?=\s*[-+]?=[^=]))?{_CHANGE}|del self\.(\w+)")
 
 

@@ -63,21 +63,21 @@ def _unknowns(layout: Layout, leaves: list[Leaf]) -> list[Unknown]:
     return [leaf.value for leaf in printed if isinstance(leaf.value, Unknown) and leaf.value.kind != "fixed"]
 
 
+def _leaves_ahead(layout: Layout) -> list[Leaf]:
+    return [leaf for block in layout.tier("tools", "system") for leaf in layout.walk(block).leaves]
+
+
 def is_understood(layout: Layout) -> bool:
     """Say whether every part of the tools and the system text has a known pace."""
-    leaves = [leaf for block in layout.tier("tools", "system") for leaf in layout.walk(block).leaves]
+    leaves = _leaves_ahead(layout)
     return not (layout.is_partial or layout.arguments.base or is_limited(layout) or _unknowns(layout, leaves))
 
 
 def is_limited(layout: Layout) -> bool:
     values = [leaf.value for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
     values += [block.content for block in layout.history]
-    ahead = (leaf for block in layout.tier("tools", "system") for leaf in layout.walk(block).leaves)
-    return (
-        layout.is_limited
-        or any(map(is_past_limit, values))
-        or any(leaf.value.original is TOO_COSTLY and not leaf.fork for leaf in ahead)
-    )
+    is_given_up = any(leaf.value.original is TOO_COSTLY and not leaf.fork for leaf in _leaves_ahead(layout))
+    return layout.is_limited or is_given_up or any(map(is_past_limit, values))
 
 
 def system_places(layout: Layout) -> list[Span]:

@@ -122,9 +122,7 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     ):
         if "description" in entries or "input_schema" in entries:
             yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
-    elif (isinstance(node, ast.Call) and _takes_a_prompt(node, entries)) or (
-        isinstance(node, ast.Call) and _sends_what_was_just_built(spot, node)
-    ):
+    elif isinstance(node, ast.Call) and (_takes_a_prompt(node, entries) or _sends_what_was_just_built(spot, node)):
         yield lambda at: _wrapper(node, at)
     elif (
         isinstance(node, ast.Call)

@@ -113,6 +113,7 @@ def each(value: Value, change: Callable[[Value], Value]) -> Value:
 
 
 def _each(value: Value, change: Callable[[Value], Value], left: list[int]) -> Value:
+    # Not a closure: one that calls itself is a cycle, and the collector is off while a unit runs.
     left[0] -= 1
     spend()
     if not isinstance(value, Choice):

@@ -130,7 +130,7 @@ def _zip(machine: Machine, arguments: Arguments) -> Value:
 
 @_models("range", "itertools.count")
 def _range(machine: Machine, arguments: Arguments) -> Value:
-    bounds = list(arguments.values())[:3]
+    bounds = arguments.values()[:3]
     numbers = [number for bound in bounds if (number := integer(bound)) is not None]
     is_counted = arguments.text.startswith("range") and bounds and len(numbers) == len(bounds) and 0 not in numbers[2:]
     count = len(range(*numbers)) if is_counted and max(map(abs, numbers)) < 2**31 else None

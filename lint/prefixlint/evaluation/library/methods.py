@@ -171,13 +171,11 @@ def _unknown_method(value: Unknown, name: str, arguments: Arguments) -> Value | 
         return value
     if name == "keys":
         return Seq((Spread(value),), is_keys=True)
-    if (
-        name in ("get", "pop", "setdefault")
-        and (string(arguments.get(0)) or value.kind == "fixed" or value.hint.startswith("dict"))
-        and "://" not in (string(arguments.get(0)) or "")
-        and not (string(arguments.get(0)) or "").startswith("/")
-    ):
-        return _looked_up(value, arguments)
+    if name in ("get", "pop", "setdefault"):
+        key = string(arguments.get(0)) or ""
+        is_url = "://" in key or key.startswith("/")
+        if not is_url and (key or value.kind == "fixed" or value.hint.startswith("dict")):
+            return _looked_up(value, arguments)
     if value.kind == "fixed" and not arguments.positional and not arguments.keywords:
         return value.changed(path=(*value.path, name), hint="")
     return None
