@@ -24,7 +24,7 @@ _MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
 _STARTS_TASK = frozenset(
     {"submit", "create_task", "ensure_future", "start_soon", "Thread", "run_in_executor", "to_thread"}
 )
-_ASKS_FOR_A_CHANGE = re.compile(r"(?:^|_)(?:(?:un)?changed|dirty|stale|force(?:_rebuild|_refresh)?)$")
+_ASKS_FOR_A_CHANGE = re.compile(r"(?:^|_)(?:(?:un)?changed|dirty|stale)$")
 _WARMS = re.compile(r"(?i)warm|prim(?:e|ing)")
 
 
@@ -126,7 +126,7 @@ class Context:
 
     @cached_property
     def waits_for_a_change(self) -> bool:
-        """Say whether the code on the way is skipped unless something has changed or a rebuild is forced."""
+        """Say whether the code on the way is skipped unless something has changed."""
         guards = (guard for spot, frame in self.levels for guard in frame.flow.conditions(spot.statement))
         names = (last_name(node) for guard in guards if guard.test for node in ast.walk(guard.test))
         return any(map(_ASKS_FOR_A_CHANGE.search, names))
