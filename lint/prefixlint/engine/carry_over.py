@@ -9,7 +9,7 @@ from typing import Any
 
 from prefixlint.engine.records import Result
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.triggers import Sighting, Triggers, usage_cues
+from prefixlint.requests.triggers import Sighting, Triggers, usage_cues
 from prefixlint.source.module import lines_at
 from prefixlint.source.revision import Piece, Revision
 from prefixlint.source.text import Unreadable, read_source

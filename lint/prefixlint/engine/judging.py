@@ -7,21 +7,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from types import ModuleType
 
+from prefixlint.analyses.draw import draw, is_limited, is_understood, system_places
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.usage import tallies
 from prefixlint.engine.records import Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.draw import draw, is_limited, is_understood, system_places
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.shapes import MARKED
 from prefixlint.layouts.survey import Survey
-from prefixlint.layouts.triggers import Triggers
-from prefixlint.layouts.usage import tallies
 from prefixlint.limits import LIMITS
+from prefixlint.requests.shapes import MARKED
+from prefixlint.requests.triggers import Triggers
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 from prefixlint.span import Span
-from prefixlint.values.effort import within
+from prefixlint.values.meter import within
 from prefixlint.values.trail import Certainty
 from prefixlint_rules import Rule, catalogue
 from prefixlint_rules.support.reports import Report

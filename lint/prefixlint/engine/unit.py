@@ -10,8 +10,8 @@ import traceback
 
 from prefixlint.engine.records import SYNTAX, KeptInterests, Result
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
+from prefixlint.requests.triggers import Triggers
 from prefixlint.source.files import Files
 from prefixlint.source.interests import Interests
 from prefixlint.source.project import Project

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Hashable
 
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.span import Span
 from prefixlint.values.combine import items_of
 from prefixlint.values.kinds import Arguments, Lazy, Value
@@ -11,7 +11,7 @@ from prefixlint.values.lists import is_plain
 from prefixlint.values.mappings import as_record
 
 
-def arguments_of(call: ast.Call, at: At) -> Arguments:
+def arguments_of(call: ast.Call, at: ProgramPoint) -> Arguments:
     known = None if at.bindings else at.frame.calls.get(call)
     if known is not None:
         return known

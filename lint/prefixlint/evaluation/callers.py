@@ -10,20 +10,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prefixlint.evaluation.arguments import arguments_of
-from prefixlint.evaluation.frame import At, Frame, Machine
+from prefixlint.evaluation.frame import Frame, Machine, ProgramPoint
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.hierarchy import find_method, lineage, subclass_names
 from prefixlint.evaluation.iteration import inside
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.spots import Spot, spots_matching, spots_on
+from prefixlint.flow.occurrences import Occurrence, occurrences_matching, occurrences_on
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name, lines_at, matching_lines
 from prefixlint.source.project import is_test
 from prefixlint.source.uses import uses
 from prefixlint.values.combine import items_of
-from prefixlint.values.effort import spend
 from prefixlint.values.kinds import Arguments, Function, Instance, Lazy, Namespace, Unknown, Value
 from prefixlint.values.lists import any_member, is_plain
+from prefixlint.values.meter import spend
 from prefixlint.values.trail import Certainty
 from prefixlint.values.truth import alternatives
 
@@ -42,17 +42,17 @@ _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes, int) 
 
 
 class CallSite(NamedTuple):
-    spot: Spot
+    occurrence: Occurrence
     callee: ast.expr
     """The expression that gives the function: the call's own, or an argument that it forwards to."""
 
     @property
     def call(self) -> ast.Call:
-        assert isinstance(self.spot.node, ast.Call)
-        return self.spot.node
+        assert isinstance(self.occurrence.node, ast.Call)
+        return self.occurrence.node
 
-    def place(self, frame: Frame) -> At:
-        return inside(self.spot.ancestors, frame.at(self.spot.statement.time))
+    def place(self, frame: Frame) -> ProgramPoint:
+        return inside(self.occurrence.ancestors, frame.at(self.occurrence.statement.time))
 
 
 def only_method_named(machine: Machine, name: str) -> Scope | None:
@@ -83,10 +83,10 @@ def callers_of(machine: Machine, target: Scope | Class) -> list[CallSite]:
         for tried, site in enumerate(_candidates(machine, target)):
             if tried >= LIMITS.caller_candidates or len(found) >= LIMITS.callers:
                 break
-            if site.spot.scope is not target and resolve(site, target, machine.open_frame(site.spot.scope)):
+            if site.occurrence.scope is not target and resolve(site, target, machine.open_frame(site.occurrence.scope)):
                 found.append(site)
-                if site.spot.scope.parent is None:
-                    machine.project.interests.whole.add(site.spot.scope.module.path)
+                if site.occurrence.scope.parent is None:
+                    machine.project.interests.whole.add(site.occurrence.scope.module.path)
         return found
 
     return machine.once(("callers", target), work_out, [])
@@ -113,18 +113,18 @@ def _candidates(machine: Machine, target: Scope | Class) -> Iterator[CallSite]:
         for module in filter(None, map(project.module, itertools.islice(calling, LIMITS.caller_files))):
             aliases = [] if owner and name != owner.name else [m[1] for _, m in uses(module.text, name, _RENAMED)]
             names += [alias for alias in aliases if alias not in names and len(names) < LIMITS.overrides]
-            for spot in spots_on(module, lines_at(module.text, _calls_in(module.text, name))):
+            for occurrence in occurrences_on(module, lines_at(module.text, _calls_in(module.text, name))):
                 spend()
-                if isinstance(spot.node, ast.Call) and (callee := _callee_in(spot.node, name)):
-                    yield CallSite(spot, callee)
+                if isinstance(occurrence.node, ast.Call) and (callee := _callee_in(occurrence.node, name)):
+                    yield CallSite(occurrence, callee)
     if owner is None and isinstance(target, Scope):
         yield from _dispatches(machine, target)
     if owner and target.name == "__init__":
         for path in dict.fromkeys(path for path, _ in subclass_names(machine, owner)[: LIMITS.overrides]):
             heir = project.module(path)
-            for spot in spots_matching(heir, project.pattern(r"\.__init__\(")) if heir else ():
-                if isinstance(spot.node, ast.Call) and last_name(spot.node) == "__init__":
-                    yield CallSite(spot, spot.node.func)
+            for occurrence in occurrences_matching(heir, project.pattern(r"\.__init__\(")) if heir else ():
+                if isinstance(occurrence.node, ast.Call) and last_name(occurrence.node) == "__init__":
+                    yield CallSite(occurrence, occurrence.node.func)
 
 
 def _dispatches(machine: Machine, target: Scope) -> Iterator[CallSite]:
@@ -142,10 +142,10 @@ def _dispatches(machine: Machine, target: Scope) -> Iterator[CallSite]:
             kept = (_ASSIGNED_TO.search(user.text, user.text.rfind("\n", 0, at) + 1, at) for at in used)
             names = {holder, *(match[1] for match in kept if match)}
             pattern = project.pattern(f"(?:{'|'.join(map(_whole, sorted(names)))}){_CALLED_OR_INDEXED}")
-            for spot in spots_matching(user, pattern):
+            for occurrence in occurrences_matching(user, pattern):
                 spend()
-                if isinstance(spot.node, ast.Call) and last_name(spot.node.func) in {*names, "get"}:
-                    yield CallSite(spot, spot.node.func)
+                if isinstance(occurrence.node, ast.Call) and last_name(occurrence.node.func) in {*names, "get"}:
+                    yield CallSite(occurrence, occurrence.node.func)
 
 
 def _whole(name: str) -> str:

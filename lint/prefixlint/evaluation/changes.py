@@ -6,7 +6,7 @@ import ast
 
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.exits import final_value
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound, activate, parameter_for
 from prefixlint.evaluation.iteration import unpacked
 from prefixlint.evaluation.library.mutation import mutated, with_slice_replaced
@@ -20,7 +20,6 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, one_object
-from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -39,11 +38,12 @@ from prefixlint.values.kinds import (
     Varying,
 )
 from prefixlint.values.memo import memoised
+from prefixlint.values.meter import METER, within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
 
-def changed(before: Value, change: Changed, at: At) -> Value:
+def changed(before: Value, change: Changed, at: ProgramPoint) -> Value:
     is_plain_augment = change.how == "augment" and not change.path
     if isinstance(before, (Inert, Text, Varying, Function)) and not is_plain_augment:
         return before
@@ -59,7 +59,7 @@ def changed(before: Value, change: Changed, at: At) -> Value:
     return before.changed(stored=memoised(stored))
 
 
-def _apply(before: Value, change: Changed, at: At) -> Value:
+def _apply(before: Value, change: Changed, at: ProgramPoint) -> Value:
     keys, span = change.path, at.span(change.node)
     window = keys[-1].part if keys and isinstance(keys[-1].part, ast.Slice) else None
     # Following every call on an unknown object would cost much and show nothing.
@@ -86,7 +86,7 @@ def _apply(before: Value, change: Changed, at: At) -> Value:
     return put(before, path, lambda old: _after_call(old, change, at), span, False)
 
 
-def _key(key: Key, at: At) -> Value:
+def _key(key: Key, at: ProgramPoint) -> Value:
     if isinstance(key.part, str):
         return Const(key.part)
     if not isinstance(key.part, Loop):
@@ -97,7 +97,7 @@ def _key(key: Key, at: At) -> Value:
     return Position(item)
 
 
-def _stored(change: Changed, at: At) -> Value:
+def _stored(change: Changed, at: ProgramPoint) -> Value:
     assert change.value
     value, target = unpacked(at.value(change.value), change.unpack), at.snippet(change.node)
     if change.frozen:
@@ -105,7 +105,7 @@ def _stored(change: Changed, at: At) -> Value:
     return value.via(Step(at.span(change.node), f"stored in `{target}`", subject=getattr(change.node, "attr", "")))
 
 
-def _augmented(old: Value, change: Changed, at: At) -> Value:
+def _augmented(old: Value, change: Changed, at: ProgramPoint) -> Value:
     node = change.node
     assert isinstance(node, ast.AugAssign)
     if old is ABSENT or old is CIRCULAR:
@@ -113,7 +113,7 @@ def _augmented(old: Value, change: Changed, at: At) -> Value:
     return binary(node.op, old, at.part(node.value, 6), at, node, None, node.value)
 
 
-def _after_call(old: Value, change: Changed, at: At) -> Value:
+def _after_call(old: Value, change: Changed, at: ProgramPoint) -> Value:
     call = change.node
     assert isinstance(call, ast.Call)
     if isinstance(old, (Inert, Text, Varying, Function)):
@@ -129,7 +129,7 @@ def _after_call(old: Value, change: Changed, at: At) -> Value:
     return each(old, lambda arm: _after_method(arm, call, at))
 
 
-def _after_method(old: Value, call: ast.Call, at: At) -> Value:
+def _after_method(old: Value, call: ast.Call, at: ProgramPoint) -> Value:
     if not isinstance(old, Instance):
         return old
     assert isinstance(call.func, ast.Attribute)
@@ -145,7 +145,7 @@ def _after_method(old: Value, call: ast.Call, at: At) -> Value:
     return after if after and one_object(after, old) else old
 
 
-def _after_helper(old: Value, change: Changed, at: At) -> Value:
+def _after_helper(old: Value, change: Changed, at: ProgramPoint) -> Value:
     call = change.node
     assert isinstance(call, ast.Call)
     if isinstance(old, Unknown) and (old.kind == "limit" or old.hint.partition("[")[0] not in ("", "list", "dict")):

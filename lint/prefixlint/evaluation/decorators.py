@@ -4,14 +4,14 @@ import ast
 import re
 from collections.abc import Sequence
 
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound
 from prefixlint.values.kinds import Arguments, Function, Lazy, Value
 
 _RETURNS_MORE = re.compile(r"""\n {8,}return (?:f["']|[^\n#]* \+ )""")
 
 
-def decorated(function: Value, decorators: Sequence[ast.expr], at: At) -> Value:
+def decorated(function: Value, decorators: Sequence[ast.expr], at: ProgramPoint) -> Value:
     for node in reversed(decorators):
         name = node.func if isinstance(node, ast.Call) else node
         decorator = at.value(name) if isinstance(name, ast.Name) else None

@@ -8,7 +8,7 @@ from typing import cast
 from prefixlint.evaluation import objects, parameters, variables
 from prefixlint.evaluation.callers import may_be_the_projects, only_method_named
 from prefixlint.evaluation.expressions import EVALUATORS
-from prefixlint.evaluation.frame import At, Frame, Machine
+from prefixlint.evaluation.frame import Frame, Machine, ProgramPoint
 from prefixlint.evaluation.functions import Bound, call_function
 from prefixlint.evaluation.globals import global_value
 from prefixlint.evaluation.hierarchy import find_method, lineage
@@ -19,7 +19,6 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Module, last_name
 from prefixlint.span import Span
 from prefixlint.values.combine import each, either
-from prefixlint.values.effort import spend, within
 from prefixlint.values.kinds import (
     CIRCULAR,
     PAST_LIMIT,
@@ -34,6 +33,7 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
+from prefixlint.values.meter import spend, within
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint.values.truth import alternatives, is_nothing
 
@@ -42,12 +42,12 @@ _COPIES = frozenset({"model_copy", "copy"})
 
 
 class Evaluator(Machine):
-    def evaluate(self, node: ast.expr, at: At) -> Value:
+    def evaluate(self, node: ast.expr, at: ProgramPoint) -> Value:
         spend()
         evaluator = EVALUATORS.get(type(node))
         return evaluator(node, at) if evaluator else Unknown("name", at.span(node), at.snippet(node))
 
-    def variable(self, name: str, at: At) -> Value:
+    def variable(self, name: str, at: ProgramPoint) -> Value:
         return variables.variable(name, at)
 
     def global_value(self, module: Module, name: str) -> Value | None:
@@ -59,7 +59,7 @@ class Evaluator(Machine):
     def open_parameter(self, frame: Frame, name: str) -> Value:
         return parameters.open_parameter(frame, name)
 
-    def annotated(self, value: Value, annotation: ast.expr | None, at: At) -> Value:
+    def annotated(self, value: Value, annotation: ast.expr | None, at: ProgramPoint) -> Value:
         return parameters.annotated(value, annotation, at)
 
     def attribute(self, value: Value, name: str, span: Span, caller: Frame | None = None) -> Value:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from prefixlint.evaluation.arguments import arguments_of
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound, function_value
 from prefixlint.evaluation.iteration import Comprehension, comprehend, items_visited
 from prefixlint.evaluation.library.clocks import sliced_clock
@@ -42,28 +42,28 @@ from prefixlint.values.truth import alternatives, integer, outcome, string, trut
 _LONGEST_INTEGER = 2_000  # bits; Python refuses to print a much longer one
 
 
-def _constant(node: ast.Constant, at: At) -> Value:
+def _constant(node: ast.Constant, at: ProgramPoint) -> Value:
     if isinstance(node.value, int) and node.value.bit_length() > _LONGEST_INTEGER:
         return Unknown("fixed", at.span(node), "a very long number", hint="int")
     return Const(node.value, at.span(node))
 
 
-def _name(node: ast.Name, at: At) -> Value:
+def _name(node: ast.Name, at: ProgramPoint) -> Value:
     return at.frame.machine.variable(node.id, at)
 
 
-def _attribute(node: ast.Attribute, at: At) -> Value:
+def _attribute(node: ast.Attribute, at: ProgramPoint) -> Value:
     return at.frame.machine.attribute(at.value(node.value), node.attr, at.span(node), at.frame)
 
 
-def _call(node: ast.Call, at: At) -> Value:
+def _call(node: ast.Call, at: ProgramPoint) -> Value:
     machine, callee = at.frame.machine, node.func
     if isinstance(callee, ast.Attribute):
         return machine.call_method(at.value(callee.value), callee.attr, arguments_of(node, at))
     return machine.call(at.value(callee), arguments_of(node, at))
 
 
-def _f_string(node: ast.JoinedStr, at: At) -> Value:
+def _f_string(node: ast.JoinedStr, at: ProgramPoint) -> Value:
     place_fields(node, at.frame.module.lines)
     parts, fields = [], sum(isinstance(piece, ast.FormattedValue) for piece in node.values)
     for piece in node.values:
@@ -75,7 +75,7 @@ def _f_string(node: ast.JoinedStr, at: At) -> Value:
     return concat(parts)
 
 
-def _binary(node: ast.BinOp, at: At) -> Value:
+def _binary(node: ast.BinOp, at: ProgramPoint) -> Value:
     # A long chain leans left; walking it in a loop keeps the stack flat.
     chain = [node]
     while isinstance(chain[-1].left, ast.BinOp):
@@ -91,7 +91,7 @@ def _binary(node: ast.BinOp, at: At) -> Value:
     return value
 
 
-def _boolean(node: ast.BoolOp, at: At, start: int = 0) -> Value:
+def _boolean(node: ast.BoolOp, at: ProgramPoint, start: int = 0) -> Value:
     value, stops_on = at.value(node.values[start]), isinstance(node.op, ast.Or)
     if start == len(node.values) - 1 or truth(value) == stops_on:
         return value
@@ -105,7 +105,7 @@ def _boolean(node: ast.BoolOp, at: At, start: int = 0) -> Value:
     return merge(Test(Lazy(Derived("present", (value,))), at.span(first), at.snippet(first)), present, rest)
 
 
-def _unary(node: ast.UnaryOp, at: At) -> Value:
+def _unary(node: ast.UnaryOp, at: ProgramPoint) -> Value:
     value = at.value(node.operand)
     if isinstance(node.op, ast.Not):
         return negated(value)
@@ -114,12 +114,12 @@ def _unary(node: ast.UnaryOp, at: At) -> Value:
     return Derived("op", (value,))
 
 
-def _comparison(node: ast.Compare, at: At) -> Value:
+def _comparison(node: ast.Compare, at: ProgramPoint) -> Value:
     values = [at.value(operand) for operand in (node.left, *node.comparators)]
     return compare(node.ops[0], *values) if len(values) == 2 else Derived("between", tuple(values))
 
 
-def _conditional(node: ast.IfExp, at: At) -> Value:
+def _conditional(node: ast.IfExp, at: ProgramPoint) -> Value:
     test = at.test(node.test)
     taken = outcome(test)
     if taken is not None:
@@ -127,7 +127,7 @@ def _conditional(node: ast.IfExp, at: At) -> Value:
     return merge(test, at.value(node.body), at.value(node.orelse))
 
 
-def _items(nodes: list[ast.expr], at: At) -> Items:
+def _items(nodes: list[ast.expr], at: ProgramPoint) -> Items:
     items: list[Value] = []
     for index, node in enumerate(nodes):
         if isinstance(node, ast.Starred):
@@ -138,15 +138,15 @@ def _items(nodes: list[ast.expr], at: At) -> Items:
     return tuple(items)
 
 
-def _sequence(node: ast.List | ast.Tuple, at: At) -> Value:
+def _sequence(node: ast.List | ast.Tuple, at: ProgramPoint) -> Value:
     return Seq(_items(node.elts, at), is_tuple=isinstance(node, ast.Tuple))
 
 
-def _set(node: ast.Set, at: At) -> Value:
+def _set(node: ast.Set, at: ProgramPoint) -> Value:
     return set_of(_items(node.elts, at), at.span(node), at.snippet(node))
 
 
-def _dict(node: ast.Dict, at: At) -> Value:
+def _dict(node: ast.Dict, at: ProgramPoint) -> Value:
     span = at.span(node)
     fields: dict[Hashable, Lazy] = {}
     record = Record(fields, span, key_spans=(spans := {}))
@@ -162,14 +162,14 @@ def _dict(node: ast.Dict, at: At) -> Value:
     return record
 
 
-def _comprehension(node: Comprehension, at: At) -> Value:
+def _comprehension(node: Comprehension, at: ProgramPoint) -> Value:
     items = comprehend(node, at)
     if isinstance(node, ast.SetComp):
         return set_of(items, at.span(node), at.snippet(node))
     return from_pairs(items, at.span(node)) if isinstance(node, ast.DictComp) else Seq(items)
 
 
-def _subscript(node: ast.Subscript, at: At) -> Value:
+def _subscript(node: ast.Subscript, at: ProgramPoint) -> Value:
     value, index = at.value(node.value), node.slice
     if isinstance(index, ast.Slice):
         start, stop = (at.value(bound) if bound else None for bound in (index.lower, index.upper))
@@ -191,7 +191,7 @@ def _subscript(node: ast.Subscript, at: At) -> Value:
     return Unknown("name", at.span(node), at.snippet(node)) if found is CIRCULAR else found
 
 
-def _slice(value: Value, start: Value | None, stop: Value | None, node: ast.Subscript, at: At) -> Value:
+def _slice(value: Value, start: Value | None, stop: Value | None, node: ast.Subscript, at: ProgramPoint) -> Value:
     low, high = integer(start), integer(stop)
     if isinstance(value, Varying):
         return sliced_clock(value, high) if start is None or low == 0 else value
@@ -208,16 +208,16 @@ def _slice(value: Value, start: Value | None, stop: Value | None, node: ast.Subs
     return Seq(sliced(items_of(value), start, stop, at.span(node), at.snippet(node)))
 
 
-def _lambda(node: ast.Lambda, at: At) -> Value:
+def _lambda(node: ast.Lambda, at: ProgramPoint) -> Value:
     frame = at.frame
     return function_value(Bound(frame.module.function(node, frame.scope), frame, bindings=at.bindings))
 
 
-def _inner(node: ast.Await | ast.NamedExpr | ast.Starred, at: At) -> Value:
+def _inner(node: ast.Await | ast.NamedExpr | ast.Starred, at: ProgramPoint) -> Value:
     return at.value(node.value)
 
 
-EVALUATORS: dict[type, Callable[[Any, At], Value]] = {
+EVALUATORS: dict[type, Callable[[Any, ProgramPoint], Value]] = {
     ast.Constant: _constant,
     ast.Name: _name,
     ast.Attribute: _attribute,

@@ -14,8 +14,8 @@ from prefixlint.knowledge.sources import Sources
 from prefixlint.source.module import Class, Located, Module, Scope
 from prefixlint.source.project import Project
 from prefixlint.span import Span
-from prefixlint.values.effort import Exhausted, on_a_share
 from prefixlint.values.kinds import CIRCULAR, NOWHERE, PAST_LIMIT, Arguments, Lazy, Test, Unknown, Value
+from prefixlint.values.meter import Exhausted, on_a_share
 
 T = TypeVar("T")
 _new = tuple.__new__
@@ -64,10 +64,10 @@ class Machine(ABC):
         return frame
 
     @abstractmethod
-    def evaluate(self, node: ast.expr, at: At) -> Value: ...
+    def evaluate(self, node: ast.expr, at: ProgramPoint) -> Value: ...
 
     @abstractmethod
-    def variable(self, name: str, at: At) -> Value: ...
+    def variable(self, name: str, at: ProgramPoint) -> Value: ...
 
     @abstractmethod
     def attribute(self, value: Value, name: str, span: Span, caller: Frame | None = None) -> Value: ...
@@ -90,7 +90,7 @@ class Machine(ABC):
         """Return the value of a parameter that no known call has bound."""
 
     @abstractmethod
-    def annotated(self, value: Value, annotation: ast.expr | None, at: At) -> Value:
+    def annotated(self, value: Value, annotation: ast.expr | None, at: ProgramPoint) -> Value:
         """Return an unknown value with what its annotation says about it."""
 
     @abstractmethod
@@ -154,8 +154,8 @@ class Frame:
                 raise
         return self.memo[key]
 
-    def at(self, time: int) -> At:
-        return _new(At, (self, time, self.bindings))
+    def at(self, time: int) -> ProgramPoint:
+        return _new(ProgramPoint, (self, time, self.bindings))
 
     def test(self, guard: Guard) -> Test | None:
         if guard.test is None:
@@ -166,7 +166,7 @@ class Frame:
         return test if guard.holds else test.negated()
 
 
-class At(NamedTuple):
+class ProgramPoint(NamedTuple):
     frame: Frame
     time: int
     bindings: Mapping[str, Value]

@@ -14,7 +14,6 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either, items_of
-from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -30,6 +29,7 @@ from prefixlint.values.kinds import (
     Unknown,
     Value,
 )
+from prefixlint.values.meter import METER, within
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
 

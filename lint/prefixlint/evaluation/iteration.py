@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.span import Span
 from prefixlint.values.access import part
 from prefixlint.values.combine import each, items_of, merge
@@ -14,7 +14,7 @@ from prefixlint.values.lists import Items, any_member, iterated, map_items, put_
 from prefixlint.values.truth import outcome
 
 
-def items_visited(node: ast.expr, at: At) -> Items:
+def items_visited(node: ast.expr, at: ProgramPoint) -> Items:
     return iterated(put_in_order(at.value(node), at.span(node)))
 
 
@@ -39,7 +39,7 @@ def counted(value: Value, loop: Span, target: Span, name: str, is_any_pass: bool
     return each(value, tie)
 
 
-def bind_target(target: ast.expr, item: Value, loop: Span, at: At, is_any_pass: bool = False) -> At:
+def bind_target(target: ast.expr, item: Value, loop: Span, at: ProgramPoint, is_any_pass: bool = False) -> ProgramPoint:
     if isinstance(target, ast.Name):
         value = counted(item, loop, at.span(target), target.id, is_any_pass)
         return at._replace(bindings={**at.bindings, target.id: value})
@@ -51,7 +51,7 @@ def bind_target(target: ast.expr, item: Value, loop: Span, at: At, is_any_pass: 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
-def comprehend(node: Comprehension, at: At, depth: int = 0) -> Items:
+def comprehend(node: Comprehension, at: ProgramPoint, depth: int = 0) -> Items:
     if depth == len(node.generators):
         if isinstance(node, ast.DictComp):
             return (Seq((at.value(node.key), at.value(node.value)), is_tuple=True),)
@@ -71,7 +71,7 @@ def comprehend(node: Comprehension, at: At, depth: int = 0) -> Items:
     return map_items(items_visited(clause.iter, at), produce, loop)
 
 
-def inside(ancestors: Sequence[ast.AST], at: At) -> At:
+def inside(ancestors: Sequence[ast.AST], at: ProgramPoint) -> ProgramPoint:
     """Return the place of an expression within the comprehensions and lambdas around it, on any of their passes."""
     for node in ancestors:
         if isinstance(node, Comprehension):

@@ -15,7 +15,6 @@ from prefixlint.evaluation.writers import may_write
 from prefixlint.flow.graph import Assigned, Binding, Carried, Changed, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import either, merge, widen
-from prefixlint.values.effort import Exhausted, on_a_share
 from prefixlint.values.kinds import (
     EMPTY_LIST,
     PAST_LIMIT,
@@ -39,6 +38,7 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.lists import Items, any_member, blurred, element_of, iterated
 from prefixlint.values.memo import memoised
+from prefixlint.values.meter import Exhausted, on_a_share
 from prefixlint.values.truth import outcome
 
 State = Callable[[str], Value]

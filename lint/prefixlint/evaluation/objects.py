@@ -19,7 +19,6 @@ from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either
-from prefixlint.values.effort import METER, Exhausted, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -34,6 +33,7 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.memo import memoised
+from prefixlint.values.meter import METER, Exhausted, within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -197,7 +197,7 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
 def _given_to(machine: Machine, cls: Class, name: str) -> list[Value]:
     """Return what the calls of a dataclass or a model pass for one field."""
     position = declared_fields(machine, cls).index(name)
-    calls = (arguments_at(site, machine.open_frame(site.spot.scope)) for site in callers_of(machine, cls))
+    calls = (arguments_at(site, machine.open_frame(site.occurrence.scope)) for site in callers_of(machine, cls))
     return [value for arguments in calls if (value := arguments.get(position, name)) is not None]
 
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.library.clocks import clock_arithmetic
 from prefixlint.evaluation.library.files import joined_path
 from prefixlint.evaluation.library.formats import percent_format, written
@@ -56,7 +56,13 @@ _LARGEST_FOLDED = 10**15
 
 
 def binary(
-    op: ast.operator, left: Value, right: Value, at: At, whole: Located, first: ast.expr | None, second: ast.expr
+    op: ast.operator,
+    left: Value,
+    right: Value,
+    at: ProgramPoint,
+    whole: Located,
+    first: ast.expr | None,
+    second: ast.expr,
 ) -> Value:
     symbol = _SYMBOLS.get(type(op), "op")
     a, b = (value.value if isinstance(value, Const) else None for value in (left, right))

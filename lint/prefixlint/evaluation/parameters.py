@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.evaluation.callers import arguments_at, callers_of, resolve
-from prefixlint.evaluation.frame import At, Frame
+from prefixlint.evaluation.frame import Frame, ProgramPoint
 from prefixlint.evaluation.functions import Bound, bind, default_of, function_value
 from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.objects import class_value, open_instance
@@ -48,7 +48,7 @@ def passed_to(frame: Frame, name: str) -> list[Value]:
     """Return what the callers in sight give for a parameter."""
     machine, found = frame.machine, []
     for site in callers_of(machine, frame.scope):
-        caller = machine.open_frame(site.spot.scope)
+        caller = machine.open_frame(site.occurrence.scope)
         bound = resolve(site, frame.scope, caller)
         if isinstance(bound, Bound):
             found.append(bind(bound, arguments_at(site, caller))[name].get())
@@ -71,7 +71,7 @@ def _decorated_by(frame: Frame, name: str) -> Iterator[Value]:
                 yield function_value(Bound(function, machine.open_frame(function.parent)))
 
 
-def annotated(value: Value, annotation: ast.expr | None, at: At) -> Value:
+def annotated(value: Value, annotation: ast.expr | None, at: ProgramPoint) -> Value:
     if annotation is None or not isinstance(value, Unknown) or value.hint or value.edits or value is CIRCULAR:
         return value
     named = _named_types(annotation)

@@ -8,7 +8,6 @@ from functools import partial
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
 from prefixlint.values.combine import either, items_of, one_object, same, widen
-from prefixlint.values.effort import METER, Purse
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -25,6 +24,7 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
+from prefixlint.values.meter import METER, Budget
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives, truth
 
@@ -36,9 +36,9 @@ def after_writers(
     start = _open_ended(first, slot, bool(writers))
     grown, others, once = start, [], []
     allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
-    purse = Purse(allowance, allowance // min(len(writers) or 1, 3))
+    budget = Budget(allowance, allowance // min(len(writers) or 1, 3))
     for writer in writers[: LIMITS.writers]:
-        after = purse.spend_on(writer, partial(run, writer, start))
+        after = budget.spend_on(writer, partial(run, writer, start))
         if after is None or after is CIRCULAR or same(after, start):
             continue
         if _is_stored_once(start, after):

@@ -7,7 +7,7 @@ import builtins
 
 from prefixlint.evaluation.changes import changed
 from prefixlint.evaluation.decorators import decorated
-from prefixlint.evaluation.frame import At, Frame
+from prefixlint.evaluation.frame import Frame, ProgramPoint
 from prefixlint.evaluation.functions import Bound, function_value
 from prefixlint.evaluation.imports import from_star, imported
 from prefixlint.evaluation.iteration import unpacked
@@ -28,7 +28,6 @@ from prefixlint.flow.graph import (
 )
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import merge
-from prefixlint.values.effort import Exhausted, spend
 from prefixlint.values.kinds import (
     CIRCULAR,
     EMPTY_LIST,
@@ -46,12 +45,13 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.lists import members
+from prefixlint.values.meter import Exhausted, spend
 from prefixlint.values.trail import Pace, Step
 
 _BUILTINS = frozenset(dir(builtins))
 
 
-def variable(name: str, at: At) -> Value:
+def variable(name: str, at: ProgramPoint) -> Value:
     if name in at.bindings:
         return at.bindings[name]
     if at.frame.closure is None:

@@ -7,6 +7,7 @@ import builtins
 from bisect import insort_left
 from collections.abc import Callable
 
+from prefixlint.flow.access_paths import AccessPath, access_path_of, tests_unset, walked_path
 from prefixlint.flow.graph import (
     YIELDED,
     Assigned,
@@ -26,7 +27,6 @@ from prefixlint.flow.graph import (
     Statement,
     time_of,
 )
-from prefixlint.flow.places import Place, place_of, tests_unset, walked_place
 from prefixlint.source.module import Scope, last_name
 
 _ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
@@ -49,7 +49,7 @@ class _Builder:
         self.log: list[Binding] = []
         self.guards: tuple[Guard, ...] = ()
         self.loops: list[tuple[Loop, int]] = []  # each with the number of guards outside it
-        self.aliases: dict[str, Place] = {}
+        self.aliases: dict[str, AccessPath] = {}
         self.aliased: set[str] = set()  # every name that has been on either side of an alias
         self.outer_names: set[str] = set()
         self.has_walrus = ":=" in scope.text
@@ -105,7 +105,9 @@ class _Builder:
                 self.calls(value)
                 self.assign(target, value, now, annotation=node.annotation)
             case ast.AugAssign():
-                self.change(place_of(node.target, now), lambda name, path: Changed(name, now, path, "augment", node))
+                self.change(
+                    access_path_of(node.target, now), lambda name, path: Changed(name, now, path, "augment", node)
+                )
             case ast.If():
                 return self.branch(
                     Guard(node.test, now), lambda: self.block(node.body), lambda: self.block(node.orelse)
@@ -177,10 +179,10 @@ class _Builder:
             receiver = call.func.value
             if isinstance(receiver, ast.Call) and last_name(receiver) == "super" and self.flow.scope.receiver:
                 receiver = ast.Name(self.flow.scope.receiver)
-            place, how = place_of(receiver, now), "method"
+            place, how = access_path_of(receiver, now), "method"
             while place is None and isinstance(receiver, ast.Call) and isinstance(receiver.func, ast.Attribute):
                 receiver = receiver.func.value
-                place, how = place_of(receiver, now), "chain"
+                place, how = access_path_of(receiver, now), "chain"
             if place and (method in MUTATORS or self.holds_data(place.name)):
                 self.change(
                     place, lambda name, path: Changed(name, now, path, "chain" if how == "chain" else "method", call)
@@ -191,14 +193,14 @@ class _Builder:
 
     def passed(self, argument: ast.expr, call: ast.Call) -> None:
         now = self.time
-        place = place_of(argument, now)
+        place = access_path_of(argument, now)
         if place and (self.holds_data(place.name) or last_name(call) == "shuffle"):
             self.change(place, lambda name, path: Changed(name, now, path, "passed", call, argument))
 
     def holds_data(self, name: str) -> bool:
         return name in self.flow.locals and not isinstance(self.flow.bindings[name][0], (Imported, Defined))
 
-    def change(self, place: Place | None, make: Callable[[str, tuple[Key, ...]], Changed]) -> None:
+    def change(self, place: AccessPath | None, make: Callable[[str, tuple[Key, ...]], Changed]) -> None:
         """Record a change to a place, and to each variable that the place is known to be a part of."""
         seen = set()
         while place and place.name not in seen:
@@ -211,12 +213,12 @@ class _Builder:
                 if not isinstance(getattr(binding.node, "value", None), ast.List):
                     return
             whole = self.aliases.get(place.name)
-            place = Place(whole.name, whole.path + place.path) if whole else None
+            place = AccessPath(whole.name, whole.path + place.path) if whole else None
 
     def delete(self, target: ast.expr) -> None:
         now = self.time
         if not isinstance(target, ast.Name):
-            self.change(place_of(target, now), lambda name, path: Changed(name, now, path, "delete", target))
+            self.change(access_path_of(target, now), lambda name, path: Changed(name, now, path, "delete", target))
 
     def assign(
         self,
@@ -238,7 +240,7 @@ class _Builder:
             if (whole := self.shared_with(value, unpack, now)) and whole.name != target.id:
                 self.aliases[target.id] = whole
                 self.aliased |= {target.id, whole.name}
-        elif isinstance(value, ast.expr) and (place := place_of(target, now)):
+        elif isinstance(value, ast.expr) and (place := access_path_of(target, now)):
             lasts = place.name == self.flow.scope.receiver or place.name not in self.flow.locals
             frozen = lasts and self.is_unset(target)
             self.change(place, lambda name, path: Changed(name, now, path, "set", target, value, unpack, frozen))
@@ -249,12 +251,12 @@ class _Builder:
         return any(tests_unset(guard, target) for guard in guards)
 
     @staticmethod
-    def shared_with(value: ast.expr | Loop, unpack: tuple[int | slice, ...], now: int) -> Place | None:
+    def shared_with(value: ast.expr | Loop, unpack: tuple[int | slice, ...], now: int) -> AccessPath | None:
         if not isinstance(value, Loop):
-            return None if unpack else place_of(value, now)
+            return None if unpack else access_path_of(value, now)
         assert not isinstance(value.node, ast.While)
-        walked = walked_place(value.node.iter, value.start)
-        return Place(walked.name, (*walked.path, Key(value, now))) if walked and unpack in ((), (1,)) else None
+        walked = walked_path(value.node.iter, value.start)
+        return AccessPath(walked.name, (*walked.path, Key(value, now))) if walked and unpack in ((), (1,)) else None
 
     def imports(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
@@ -321,7 +323,7 @@ class _Builder:
         self.loops.append((loop, len(self.guards)))
         if not isinstance(node, ast.While):
             self.assign(node.target, loop, self.tick())
-            self.flow.walked.update(place.name for place in [walked_place(node.iter, 0)] if place and not place.path)
+            self.flow.walked.update(place.name for place in [walked_path(node.iter, 0)] if place and not place.path)
         if self.block(node.body):
             loop.exits.append(Exit("end", (), self.tick()))
         self.loops.pop()

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
 
 from prefixlint.evaluation.frame import Machine
-from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.markers import KEYS
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.blocks import Flattener, content_of, is_text, role_of
+from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.frameworks import add_framework_parts, switched_on
 from prefixlint.layouts.injection import inject
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.markers import KEYS, markers_on
+from prefixlint.layouts.markers import markers_on
 from prefixlint.layouts.parts import Around, Block, Marker
-from prefixlint.layouts.paths import is_given, value_at
 from prefixlint.limits import LIMITS
+from prefixlint.requests.draft import Draft
+from prefixlint.requests.messages import content_of, is_text, role_of
+from prefixlint.requests.paths import is_given, value_at
 from prefixlint.span import Span
 from prefixlint.values.combine import each, items_of
-from prefixlint.values.effort import within
 from prefixlint.values.kinds import (
     ABSENT,
     NONE,
@@ -36,6 +36,7 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.lists import EACH, members
+from prefixlint.values.meter import within
 from prefixlint.values.truth import alternatives, string
 
 _TIERS = ("tools", "system", "messages")
@@ -50,18 +51,6 @@ _LIST_WORDS = (
     "input_list",
     "context",
 )
-
-
-class Draft(NamedTuple):
-    shape: Shape
-    arguments: Record
-    is_partial: bool = False
-    is_batch: bool = False
-
-
-def unread(span: Span) -> Draft:
-    """Stand in for a request whose arguments are more work than the limit allows."""
-    return Draft(Shape(system=("system",)), Record({"system": Lazy(PAST_LIMIT)}, span, base=PAST_LIMIT))
 
 
 def assemble(

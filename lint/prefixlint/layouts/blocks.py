@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from prefixlint.layouts.markers import arms_of, markers_on, markers_stored
 from prefixlint.layouts.parts import Around, Block, Marker, Tier
 from prefixlint.limits import LIMITS
+from prefixlint.requests.messages import content_of, is_text, role_of, type_name
 from prefixlint.span import Span
-from prefixlint.values.access import field, part
 from prefixlint.values.combine import each, items_of
-from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -23,7 +21,6 @@ from prefixlint.values.kinds import (
     Choice,
     Const,
     Derived,
-    External,
     Instance,
     Record,
     Repeat,
@@ -34,49 +31,8 @@ from prefixlint.values.kinds import (
     Value,
     View,
 )
-from prefixlint.values.truth import alternatives, is_nothing, string
-
-_ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
-_ROLE_IN_CLASS = re.compile(
-    r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Content|Part)\w*$"
-)
-_CONTENT_KEYS = ("content", "parts", "blocks", "text", "output", 0)
-_TEXT_OPERATIONS = frozenset({"template", "join", "slice", "json", "sorted-json", "%"})
-
-
-def type_name(value: Value) -> str:
-    return value.cls.name if isinstance(value, Instance) else value.type if isinstance(value, Record) else ""
-
-
-def role_of(message: Value) -> str:
-    if isinstance(message, Seq):
-        given = message.items[0] if len(message.items) == 2 else ABSENT
-    elif match := _ROLE_IN_CLASS.search(type_name(message)):
-        given = Const(match[1])
-    else:
-        given = field(message, "role") if isinstance(message, (Record, Instance)) else ABSENT
-    names = {
-        arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)
-    }
-    roles = {_ROLES.get(name.lower(), name.lower()) for name in names}
-    return roles.pop() if len(roles) == 1 else ""
-
-
-def content_of(message: Value) -> Value:
-    if isinstance(message, Seq):
-        return message.items[-1] if message.items else EMPTY_TEXT
-    if not isinstance(message, (Record, Instance)):
-        return message
-    found = (part(message, Const(key)) for key in _CONTENT_KEYS)
-    return next(
-        (value for value in found if not is_nothing(value)), message if isinstance(message, Record) else EMPTY_TEXT
-    )
-
-
-def is_text(value: Value) -> bool:
-    if isinstance(value, Derived):
-        return value.operation in _TEXT_OPERATIONS
-    return isinstance(value, Text) or string(value) is not None or (isinstance(value, Unknown) and value.hint == "str")
+from prefixlint.values.meter import METER, within
+from prefixlint.values.truth import alternatives, is_nothing
 
 
 def place_of(value: Value, fallback: Span) -> Span:

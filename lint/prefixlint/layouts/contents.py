@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from prefixlint.layouts.markers import MARKER_WORD
+from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.limits import LIMITS
-from prefixlint.values.effort import METER, within
 from prefixlint.values.kinds import (
     ABSENT,
     Choice,
@@ -25,6 +24,7 @@ from prefixlint.values.kinds import (
     Varying,
     View,
 )
+from prefixlint.values.meter import METER, within
 
 # Of an object, as opposed to a dict, only these reach a provider.
 _RENDERED = ("name", "description", "parameters", "input_schema", "inputSchema", "function", "content", "text", "parts")
@@ -134,7 +134,7 @@ class Contents:
         elif isinstance(value, Unknown):
             yield frozenset([value.identity])
             behind = (
-                *(value.arguments.glanced(LIMITS.test_steps) if value.arguments else ()),
+                *(value.arguments.cheap_values(LIMITS.test_steps) if value.arguments else ()),
                 *filter(None, [value.receiver]),
             )
             yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))

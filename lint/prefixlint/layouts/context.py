@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from prefixlint.evaluation.frame import At, Frame
+from prefixlint.evaluation.frame import Frame, ProgramPoint
 from prefixlint.evaluation.iteration import Comprehension, inside
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Loop, Statement
-from prefixlint.flow.spots import Spot
-from prefixlint.layouts.senders import names_a_sender
+from prefixlint.flow.occurrences import Occurrence
+from prefixlint.requests.senders import names_a_sender
 from prefixlint.source.module import Located, Module, Scope, last_name
 from prefixlint.source.project import Project
 from prefixlint.span import Span
@@ -31,17 +31,17 @@ _WARMS = re.compile(r"(?i)warm|prim(?:e|ing)")
 class Level(NamedTuple):
     """One call on the way to the request; the first is the request itself."""
 
-    spot: Spot
+    occurrence: Occurrence
     frame: Frame
 
     @property
-    def at(self) -> At:
-        return inside(self.spot.ancestors, self.frame.at(self.spot.statement.time))
+    def at(self) -> ProgramPoint:
+        return inside(self.occurrence.ancestors, self.frame.at(self.occurrence.statement.time))
 
     @property
     def span(self) -> Span:
-        node = self.spot.node
-        return self.frame.module.span(node if isinstance(node, Located) else self.spot.statement.node)
+        node = self.occurrence.node
+        return self.frame.module.span(node if isinstance(node, Located) else self.occurrence.statement.node)
 
 
 class Turns(NamedTuple):
@@ -69,14 +69,14 @@ class Context:
     def loops(self) -> list[Turns]:
         """The loops around the request, innermost first, less those that only try it again."""
         found = []
-        for depth, (spot, frame) in enumerate(self.levels):
+        for depth, (occurrence, frame) in enumerate(self.levels):
             span = frame.module.span
-            outer = reversed(spot.ancestors) if self.is_sent else ()
+            outer = reversed(occurrence.ancestors) if self.is_sent else ()
             found += [Turns(span(node), depth, None) for node in outer if isinstance(node, Comprehension)]
             found += [
                 Turns(span(loop.node), depth, loop)
-                for loop in reversed(spot.statement.loops)
-                if not _retries(loop, spot) and (self.is_sent or _takes_turns(loop))
+                for loop in reversed(occurrence.statement.loops)
+                if not _retries(loop, occurrence) and (self.is_sent or _takes_turns(loop))
             ]
         return found
 
@@ -105,7 +105,9 @@ class Context:
         """Say whether a value is made once and then sent many times, given the places that it passes in order."""
         for place in places:
             for depth, level in enumerate(self.levels):
-                if level.spot.scope.span.contains(place) and (level.spot.scope.parent or _is_top_level(level, place)):
+                if level.occurrence.scope.span.contains(place) and (
+                    level.occurrence.scope.parent or _is_top_level(level, place)
+                ):
                     return any(
                         t.depth < depth or (t.depth == depth and not t.span.contains(place)) for t in self.loops[:1]
                     )
@@ -114,7 +116,7 @@ class Context:
     def runs(self, function: Span | None, name: str) -> bool:
         """Say whether a function is on the way to the request, or is called by one that is, on each pass."""
         for depth, level in enumerate(self.levels):
-            scope, loop = level.spot.scope, next((t.span for t in self.loops if t.depth == depth), None)
+            scope, loop = level.occurrence.scope, next((t.span for t in self.loops if t.depth == depth), None)
             text = "\n".join(scope.module.lines[loop.line - 1 : loop.end_line]) if loop else scope.text
             if scope.span == function or (
                 (loop or scope.parent) and re.search(rf"(?<!def )\b{re.escape(name)}\(", text)
@@ -127,7 +129,7 @@ class Context:
     @cached_property
     def waits_for_a_change(self) -> bool:
         """Say whether the code on the way is skipped unless something has changed."""
-        guards = (guard for spot, frame in self.levels for guard in frame.flow.conditions(spot.statement))
+        guards = (guard for occurrence, frame in self.levels for guard in frame.flow.conditions(occurrence.statement))
         names = (last_name(node) for guard in guards if guard.test for node in ast.walk(guard.test))
         return any(map(_ASKS_FOR_A_CHANGE.search, names))
 
@@ -157,9 +159,12 @@ class Context:
         """The call that starts many of these requests at once, if nothing is sent before it."""
         for depth, level in enumerate(self.levels):
             if _fans_out(
-                level, is_async=depth == 0 or isinstance(self.levels[depth - 1].spot.scope.node, ast.AsyncFunctionDef)
+                level,
+                is_async=depth == 0 or isinstance(self.levels[depth - 1].occurrence.scope.node, ast.AsyncFunctionDef),
             ):
-                names = {inner.spot.scope.name for inner in self.levels[:depth]} | {last_name(self.levels[0].spot.node)}
+                names = {inner.occurrence.scope.name for inner in self.levels[:depth]} | {
+                    last_name(self.levels[0].occurrence.node)
+                }
                 return None if any(_calls_first(outer, names) for outer in self.levels[depth:]) else level
         return None
 
@@ -175,45 +180,45 @@ def _takes_turns(loop: Loop) -> bool:
     return any(isinstance(node, ast.Call) and names_a_sender(last_name(node)) for node in ast.walk(loop.node))
 
 
-def _retries(loop: Loop, spot: Spot) -> bool:
-    if isinstance(spot.statement.node, ast.Return):
+def _retries(loop: Loop, occurrence: Occurrence) -> bool:
+    if isinstance(occurrence.statement.node, ast.Return):
         return True
-    lines = spot.scope.module.lines
+    lines = occurrence.scope.module.lines
     if _RETRY_WORDS.search(lines[loop.node.lineno - 1]):
         return True
     # The request is tried, and the loop is left as soon as it succeeds.
-    is_tried = any(isinstance(node, ast.Try) and node.body is spot.statement.block for node in loop.node.body)
-    return is_tried and isinstance(spot.statement.block[-1], (ast.Break, ast.Return))
+    is_tried = any(isinstance(node, ast.Try) and node.body is occurrence.statement.block for node in loop.node.body)
+    return is_tried and isinstance(occurrence.statement.block[-1], (ast.Break, ast.Return))
 
 
 def _fans_out(level: Level, is_async: bool) -> bool:
-    spot = level.spot
-    calls = [node for node in (*spot.ancestors, spot.node) if isinstance(node, ast.Call)]
+    occurrence = level.occurrence
+    calls = [node for node in (*occurrence.ancestors, occurrence.node) if isinstance(node, ast.Call)]
     if any(
         last_name(call) in _MAPS and (isinstance(call.func, ast.Attribute) or last_name(call) != "map")
         for call in calls
     ):
         return True
-    if not spot.statement.loops and not any(isinstance(node, Comprehension) for node in spot.ancestors):
+    if not occurrence.statement.loops and not any(isinstance(node, Comprehension) for node in occurrence.ancestors):
         return False
-    inner = spot.ancestors[
-        max((i for i, node in enumerate(spot.ancestors) if isinstance(node, Comprehension)), default=0) :
+    inner = occurrence.ancestors[
+        max((i for i, node in enumerate(occurrence.ancestors) if isinstance(node, Comprehension)), default=0) :
     ]
     if any(isinstance(node, ast.Await) or getattr(node, "attr", "") == "result" for node in inner):
         return False
     if (
-        any(isinstance(loop.node, (ast.While, ast.AsyncFor)) for loop in spot.statement.loops[-1:])
-        and inner is spot.ancestors
+        any(isinstance(loop.node, (ast.While, ast.AsyncFor)) for loop in occurrence.statement.loops[-1:])
+        and inner is occurrence.ancestors
     ):
         return False  # such a loop serves requests as they come
     starts_task = any(last_name(call) in _STARTS_TASK for call in calls)
-    return starts_task or (is_async and bool(re.search(r"\b(?:gather|as_completed)\(", spot.scope.text)))
+    return starts_task or (is_async and bool(re.search(r"\b(?:gather|as_completed)\(", occurrence.scope.text)))
 
 
 def _calls_first(level: Level, names: set[str]) -> bool:
-    spot = level.spot
+    occurrence = level.occurrence
     for statement in level.frame.flow.statements:
-        if statement.time < spot.statement.time and not hasattr(statement.node, "body"):
+        if statement.time < occurrence.statement.time and not hasattr(statement.node, "body"):
             called = {last_name(node) for node in ast.walk(statement.node) if isinstance(node, ast.Call)}
             if called & names or any(map(_WARMS.search, called)):
                 return True

@@ -11,18 +11,17 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.library.clocks import with_format
 from prefixlint.evaluation.library.formats import Filler, braces, missing
-from prefixlint.flow.spots import spots_matching
+from prefixlint.flow.occurrences import occurrences_matching
 from prefixlint.knowledge.entries import Entry
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.parts import Around, Marker
-from prefixlint.layouts.paths import holds, is_given, value_at
 from prefixlint.limits import LIMITS
+from prefixlint.requests.paths import holds, is_given, value_at
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.combine import concat, items_of, merge
-from prefixlint.values.effort import within
 from prefixlint.values.kinds import (
     EMPTY_LIST,
     PAST_LIMIT,
@@ -40,6 +39,7 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.lists import in_stable_order
 from prefixlint.values.mappings import as_record
+from prefixlint.values.meter import within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import string, truth
 
@@ -123,19 +123,25 @@ def _filled(text: Value, shape: Shape, machine: Machine, context: Context, span:
     names = [hole.key for part in texts for hole in braces(part) if isinstance(hole.key, str) and hole.key]
     values = Record({name: Lazy(missing(name, span)) for name in names}, span)
     module = context.levels[0].frame.module
-    for spot in (
-        spots_matching(module, machine.project.pattern("|".join(shape.filled_by))) if names and shape.filled_by else ()
+    for occurrence in (
+        occurrences_matching(module, machine.project.pattern("|".join(shape.filled_by)))
+        if names and shape.filled_by
+        else ()
     ):
-        if isinstance(spot.node, ast.Call) and last_name(spot.node) in shape.filled_by:
-            inputs = arguments_of(spot.node, machine.open_frame(spot.scope).at(spot.statement.time)).get(0, "inputs")
+        if isinstance(occurrence.node, ast.Call) and last_name(occurrence.node) in shape.filled_by:
+            inputs = arguments_of(
+                occurrence.node, machine.open_frame(occurrence.scope).at(occurrence.statement.time)
+            ).get(0, "inputs")
             given = as_record(inputs, span) if inputs else values
             values = values.changed(fields={**values.fields, **given.fields}, key_spans=given.key_spans)
     for holder in shape.filled_from if names else ():
         keys = "|".join(map(re.escape, names))
-        for spot in spots_matching(module, machine.project.pattern(rf"""{holder}\[["'](?:{keys})["']\] *=[^=]""")):
-            match spot.node:
+        for occurrence in occurrences_matching(
+            module, machine.project.pattern(rf"""{holder}\[["'](?:{keys})["']\] *=[^=]""")
+        ):
+            match occurrence.node:
                 case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(name)))], value=given_node):
-                    stored = machine.open_frame(spot.scope).at(spot.statement.time).lazy(given_node)
+                    stored = machine.open_frame(occurrence.scope).at(occurrence.statement.time).lazy(given_node)
                     values = values.changed(fields={**values.fields, name: stored})
     return Filler(machine, braces, values, span).fill(text, None) if names else text
 

@@ -14,11 +14,11 @@ from prefixlint.layouts.contents import Contents, Extent
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.parts import Block, Marker, Tier
-from prefixlint.layouts.paths import value_at
 from prefixlint.limits import LIMITS
+from prefixlint.requests.paths import value_at
 from prefixlint.span import Span
-from prefixlint.values.effort import Purse, within
 from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Instance, Record, Unknown, Value
+from prefixlint.values.meter import Budget, within
 from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
@@ -139,8 +139,8 @@ class Layout:
         return self._walks[block]
 
     @cached_property
-    def _for_tool_objects(self) -> Purse:
-        return Purse(LIMITS.list_steps, LIMITS.turn_steps, self.contents.runaways)
+    def _for_tool_objects(self) -> Budget:
+        return Budget(LIMITS.list_steps, LIMITS.turn_steps, self.contents.runaways)
 
     def leaves_of(self, value: Value) -> list[Leaf]:
         walk = Walk(self.contents, follows_origins=False)

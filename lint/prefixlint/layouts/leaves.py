@@ -8,7 +8,6 @@ from typing import NamedTuple
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.effort import Purse, spend
 from prefixlint.values.kinds import (
     Choice,
     Const,
@@ -25,6 +24,7 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.lists import EACH, Items, iterated, members
+from prefixlint.values.meter import Budget, spend
 from prefixlint.values.trail import Pace, Step, Trail
 
 # These give the same result in any order.
@@ -67,8 +67,8 @@ class Walk:
         self.offset = 0
         self._left = 10 * LIMITS.parts
         self._seen: set[Hashable] = set()
-        self._for_origins = Purse(LIMITS.all_origin_steps, LIMITS.origin_steps, contents.runaways)
-        self._for_deciders = Purse(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
+        self._for_origins = Budget(LIMITS.all_origin_steps, LIMITS.origin_steps, contents.runaways)
+        self._for_deciders = Budget(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
 
     def over(self, value: Value) -> Walk:
         self._visit(value, _START)

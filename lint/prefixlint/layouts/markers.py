@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Literal
 
+from prefixlint.knowledge.markers import DEFAULT_TTL, KEYS, MARKER_WORD
 from prefixlint.layouts.parts import Around, Marker
 from prefixlint.span import Span
 from prefixlint.values.access import field, key_name
 from prefixlint.values.kinds import ABSENT, Choice, Const, Edit, Instance, Record, Seq, Value
 from prefixlint.values.lists import members
 from prefixlint.values.truth import alternatives, string
-
-KEYS = ("cache_control", "cachePoint", "prompt_cache_breakpoint")
-MARKER_WORD = re.compile(r"(?i)^(?:prompt[-_ ]?)?cach(?:e|ed|ing)?[-_ ]?(?:con?t?ro?l+s?|ctrl|points?|breakpoints?)$")
-_DEFAULT_TTL = {"cache_control": "5m", "cachePoint": "5m", "prompt_cache_breakpoint": "30m"}
 
 
 def arms_of(value: Value, around: Around, depth: int = 0) -> Iterator[tuple[Value, Around]]:
@@ -61,7 +57,7 @@ def _markers(
         for ttl, innermost in arms_of(field(arm, "ttl"), inner):
             is_default = ttl is ABSENT or (isinstance(ttl, Const) and ttl.value is None)
             yield Marker(
-                level, key, arm, span, innermost, holder, ttl=_DEFAULT_TTL.get(key) if is_default else string(ttl)
+                level, key, arm, span, innermost, holder, ttl=DEFAULT_TTL.get(key) if is_default else string(ttl)
             )
 
 

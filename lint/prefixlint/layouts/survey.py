@@ -15,21 +15,22 @@ from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.functions import Bound, bind
 from prefixlint.evaluation.objects import aged
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.spots import Spot, spots_on
+from prefixlint.flow.occurrences import Occurrence, occurrences_on
 from prefixlint.knowledge.tables import Tables
-from prefixlint.layouts.assemble import assemble, unread
+from prefixlint.layouts.assemble import assemble
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.senders import is_sending
-from prefixlint.layouts.shapes import MARKED, PIECES, makes_system_text, shape_sites
-from prefixlint.layouts.sites import Site, table_sites
-from prefixlint.layouts.triggers import Triggers
 from prefixlint.limits import LIMITS
+from prefixlint.requests.draft import unread
+from prefixlint.requests.senders import is_sending
+from prefixlint.requests.shapes import MARKED, PIECES, makes_system_text, shape_sites
+from prefixlint.requests.sites import Site, table_sites
+from prefixlint.requests.triggers import Triggers
 from prefixlint.source.module import Module, Scope, lines_at
 from prefixlint.source.project import Project
-from prefixlint.values.effort import METER, Exhausted, within
 from prefixlint.values.kinds import Instance, Unknown
+from prefixlint.values.meter import METER, Exhausted, within
 from prefixlint.values.truth import outcome
 
 _A_PAGE = 2_000  # bytes
@@ -84,10 +85,10 @@ class Survey:
         lines = list(dict.fromkeys(lines_at(module.text, offsets)))
         for line in lines:
             if "def " in module.lines[line - 1] and makes_system_text(scope := module.scope_at(line)):
-                yield from ([site] for spot in _returns(scope) for site in shape_sites(spot, False))
-        for spot in spots_on(module, lines):
-            shaped = [] if isinstance(spot.node, ast.Return) else list(shape_sites(spot, has_templates))
-            if sites := [*(table_sites(spot, shapes, words) if words else ()), *shaped[:1]]:
+                yield from ([site] for occurrence in _returns(scope) for site in shape_sites(occurrence, False))
+        for occurrence in occurrences_on(module, lines):
+            shaped = [] if isinstance(occurrence.node, ast.Return) else list(shape_sites(occurrence, has_templates))
+            if sites := [*(table_sites(occurrence, shapes, words) if words else ()), *shaped[:1]]:
                 yield sites
             yield from ([site] for site in shaped[1:])
 
@@ -122,13 +123,13 @@ class Survey:
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 
     def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
-        levels = self.levels(site.spot, chain)
+        levels = self.levels(site.occurrence, chain)
         if levels is None:
             return None
         layout, context = None, Context(levels)
         try:
             if draft := site.read(levels[0].at):
-                if site.spot.scope.parent is None:
+                if site.occurrence.scope.parent is None:
                     self.project.interests.whole.add(site.span.path)
                 context.is_sent = draft.shape not in PIECES
                 layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
@@ -145,22 +146,22 @@ class Survey:
         return layout
 
     def _callers_worth_following(self, layout: Layout) -> list[CallSite]:
-        scopes = [level.spot.scope for level in layout.context.levels]
+        scopes = [level.occurrence.scope for level in layout.context.levels]
         callers = callers_of(self.machine, scopes[-1]) if scopes[-1].parent and _needs_callers(layout) else []
-        return [caller for caller in callers if caller.spot.scope not in scopes]
+        return [caller for caller in callers if caller.occurrence.scope not in scopes]
 
-    def levels(self, spot: Spot, chain: Sequence[CallSite]) -> tuple[Level, ...] | None:
+    def levels(self, occurrence: Occurrence, chain: Sequence[CallSite]) -> tuple[Level, ...] | None:
         """Activate each function of a chain from the outside in; None if some call on it is never made."""
-        spots = [spot, *(caller.spot for caller in chain)]
-        root = spots[-1].scope
+        occurrences = [occurrence, *(caller.occurrence for caller in chain)]
+        root = occurrences[-1].scope
         machine = self.machine
         frame = (
             Frame(machine, root, {}, machine.open_frame(root.parent), "root")
             if root.parent
             else machine.open_frame(root)
         )
-        levels = [Level(spots[-1], frame)]
-        for caller, inner in zip(reversed(chain), reversed(spots[:-1]), strict=True):
+        levels = [Level(occurrences[-1], frame)]
+        for caller, inner in zip(reversed(chain), reversed(occurrences[:-1]), strict=True):
             bound = resolve(caller, inner.scope, frame)
             if not isinstance(bound, Bound):
                 return None
@@ -169,7 +170,7 @@ class Survey:
             frame = Frame(machine, inner.scope, bind(bound, arguments_at(caller, frame)), bound.closure, "bound", frame)
             levels.insert(0, Level(inner, frame))
         is_dead = chain and any(
-            outcome(all_hold(level.frame, level.spot.statement.guards)) is False for level in levels
+            outcome(all_hold(level.frame, level.occurrence.statement.guards)) is False for level in levels
         )
         return None if is_dead else tuple(levels)
 
@@ -182,9 +183,9 @@ class Survey:
         return [other for other in found if other is not layout and other.shape is not MARKED]
 
 
-def _returns(scope: Scope) -> Iterator[Spot]:
+def _returns(scope: Scope) -> Iterator[Occurrence]:
     return (
-        Spot(scope, statement, (), statement.node)
+        Occurrence(scope, statement, (), statement.node)
         for statement in flow_of(scope).statements
         if isinstance(statement.node, ast.Return)
     )
@@ -202,7 +203,7 @@ def _needs_callers(layout: Layout) -> bool:
         return any(marker.edit for marker in layout.markers) or not layout.markers
     if not layout.is_partial and _stake(layout) is not _Stake.PLAIN:
         return True  # loops and parallel calls further out matter
-    owner = layout.context.levels[-1].spot.scope.span
+    owner = layout.context.levels[-1].occurrence.scope.span
     blocks = [block for block in layout.blocks if not layout.is_partial or block.tier != "messages" or block.is_history]
     values = [leaf.value for block in blocks if not block.is_history for leaf in layout.walk(block).leaves]
     values += [leaf.value for tier in ("tools", "system") for _, leaf in layout.deciders(tier)]
@@ -213,6 +214,6 @@ def _needs_callers(layout: Layout) -> bool:
         inner
         for value in values
         if isinstance(value, Unknown) and value.arguments
-        for inner in value.arguments.glanced()
+        for inner in value.arguments.cheap_values()
     ]
     return any(isinstance(value, Unknown) and value.kind == "parameter" and value.owner == owner for value in values)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from prefixlint.limits import LIMITS
-from prefixlint.values.effort import spend
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
@@ -29,6 +28,7 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.memo import memoised
+from prefixlint.values.meter import spend
 from prefixlint.values.truth import outcome
 
 _FLAT_PARTS = 200  # a longer text is nested, since each addition to a flat one copies it

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.effort import Exhausted, spend, within
+from prefixlint.values.meter import Exhausted, spend, within
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 V = TypeVar("V", bound="Value")
@@ -365,7 +365,7 @@ class Arguments(NamedTuple):
         found = self.keywords[keyword].get() if keyword in self.keywords else None
         return None if found is ABSENT else found
 
-    def glanced(self, allowance: int = LIMITS.decider_steps) -> list[Value]:
+    def cheap_values(self, allowance: int = LIMITS.decider_steps) -> list[Value]:
         """Return the values, as far as they are cheap to follow."""
         given = (*self.positional, *self.keywords.values())
         return [*(lazy.cheaply(allowance) for lazy in given), *self.rest]

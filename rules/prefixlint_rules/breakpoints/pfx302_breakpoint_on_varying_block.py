@@ -57,10 +57,10 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.trail import Pace
 from prefixlint_rules.support.advice import cost, marker_name
 from prefixlint_rules.support.exposures import subject
@@ -107,8 +107,8 @@ def check(layout: Layout) -> Iterator[Report]:
 
 def _is_continued(layout: Layout, question: Block) -> bool:
     """Say whether the same function sends the question again, with more behind it."""
-    scope, asked = layout.context.levels[-1].spot.scope, layout.contents.ingredients(question.content)
-    others = (other for other in layout.siblings() if other.context.levels[-1].spot.scope is scope)
+    scope, asked = layout.context.levels[-1].occurrence.scope, layout.contents.ingredients(question.content)
+    others = (other for other in layout.siblings() if other.context.levels[-1].occurrence.scope is scope)
     return any(
         layout.contents.ingredients(block.content) == asked for other in others for block in other.tier("messages")[:-1]
     )

@@ -65,10 +65,10 @@ def chat(questions):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.placement import placement
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
-from prefixlint.layouts.placement import placement
 from prefixlint.span import Span
 from prefixlint.values.kinds import Record
 from prefixlint_rules.support.reports import Report

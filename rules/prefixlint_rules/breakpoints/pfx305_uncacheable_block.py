@@ -91,7 +91,9 @@ def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
         return False
     tests = [test for test in (*edit.tests, *(branch.test for branch in marker.around.branches)) if test]
     on_the_way = (
-        frame.test(guard) for spot, frame in layout.context.levels for guard in frame.flow.conditions(spot.statement)
+        frame.test(guard)
+        for occurrence, frame in layout.context.levels
+        for guard in frame.flow.conditions(occurrence.statement)
     )
     tests += [test for test in on_the_way if test and _ASKS_FOR_ROLE.search(test.text)]
     asked = {role for test in tests for sign, role in _ASKS_FOR_ROLE.findall(test.text) if test.holds == (sign == "=")}

@@ -56,9 +56,9 @@ def label(tickets):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.kinds import Record
 from prefixlint.values.truth import alternatives, string
 from prefixlint_rules.support.advice import cost, marker_name

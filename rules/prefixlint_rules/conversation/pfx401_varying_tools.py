@@ -67,11 +67,11 @@ def run(history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.forks import forks
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.findings import SEVERITY_RANK
-from prefixlint.layouts.forks import forks
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.roles import REQUEST_DATA
 from prefixlint_rules.support.advice import cost, has_feature
 from prefixlint_rules.support.exposures import consequence, how_often, subject
 from prefixlint_rules.support.reports import Report

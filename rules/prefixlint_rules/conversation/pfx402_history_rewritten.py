@@ -63,9 +63,9 @@ def turn(history, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.rewrites import rewrites
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.rewrites import rewrites
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import flow, traced
 

@@ -63,10 +63,10 @@ def run(history):
 
 from collections.abc import Iterator
 
-from prefixlint.layouts.forks import forks
+from prefixlint.analyses.forks import forks
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import Influence
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.roles import Influence
 from prefixlint.values.access import field
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint_rules.support.advice import has_feature

@@ -87,8 +87,8 @@ class Agent:
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.forks import drops_the_tools, forks
 from prefixlint.findings import TraceStep
-from prefixlint.layouts.forks import drops_the_tools, forks
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report, listed
 from prefixlint_rules.support.traces import traced

@@ -64,9 +64,9 @@ def many(questions):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Pace
 from prefixlint_rules.support.advice import cost

@@ -54,9 +54,9 @@ def ask(conversation_id, history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint.values.truth import alternatives, is_nothing

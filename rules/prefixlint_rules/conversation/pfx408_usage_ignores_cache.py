@@ -64,8 +64,8 @@ def ask(history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.usage import Tally
 from prefixlint.findings import TraceStep
-from prefixlint.layouts.usage import Tally
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import flow
 

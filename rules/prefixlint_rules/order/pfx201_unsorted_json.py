@@ -58,9 +58,9 @@ def ask(settings, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint_rules.support.exposures import exposure_report
 from prefixlint_rules.support.reports import Report
 

@@ -58,10 +58,10 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.roles import Influence
 from prefixlint_rules.support.exposures import exposure_report
 from prefixlint_rules.support.reports import Report
 

@@ -1,9 +1,9 @@
 """The report for a value that varies inside the prefix."""
 
+from prefixlint.analyses.prefix import Exposure
+from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Exposure
-from prefixlint.layouts.roles import Influence
 from prefixlint.values.kinds import Record
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint_rules.support.advice import cost, way_out

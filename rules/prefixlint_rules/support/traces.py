@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from prefixlint.analyses.prefix import Exposure
+from prefixlint.analyses.roles import Influence
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
-from prefixlint.layouts.prefix import Exposure
-from prefixlint.layouts.roles import Influence
 from prefixlint.span import Span
 from prefixlint.values.trail import Step
 

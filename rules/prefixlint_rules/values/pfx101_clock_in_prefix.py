@@ -58,9 +58,9 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.trail import Pace
 from prefixlint_rules.support.exposures import exposure_report, split_fixes
 from prefixlint_rules.support.reports import Report

@@ -59,8 +59,8 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint_rules.support.exposures import exposure_report, split_fixes
 from prefixlint_rules.support.reports import Report
 

@@ -58,8 +58,8 @@ def ask(user_id, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.trail import Pace
 from prefixlint_rules.support.exposures import exposure_report, split_fixes
 from prefixlint_rules.support.reports import Report

@@ -57,9 +57,9 @@ def ask(index, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.roles import REQUEST_DATA
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint_rules.support.exposures import exposure_report, split_fixes
 from prefixlint_rules.support.reports import Report

@@ -62,9 +62,9 @@ def ask(question, premium):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import SEVERITY_RANK, TraceStep
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.prefix import Prefix
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Pace
 from prefixlint_rules.support.advice import cost, way_out

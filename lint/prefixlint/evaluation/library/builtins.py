@@ -12,7 +12,6 @@ from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.library.sources import fixed
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, either, items_of, merge
-from prefixlint.values.effort import on_a_share
 from prefixlint.values.kinds import (
     EMPTY_LIST,
     EMPTY_TEXT,
@@ -51,6 +50,7 @@ from prefixlint.values.lists import (
     sliced,
 )
 from prefixlint.values.mappings import from_mapping_call, from_pairs
+from prefixlint.values.meter import on_a_share
 from prefixlint.values.trail import Pace
 from prefixlint.values.truth import alternatives, constant, integer, is_nothing, string, truth
 

@@ -14,7 +14,6 @@ from prefixlint.evaluation.operators import compare, negated
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
 from prefixlint.values.combine import concat, each, merge
-from prefixlint.values.effort import spend
 from prefixlint.values.kinds import (
     ABSENT,
     EMPTY_TEXT,
@@ -34,6 +33,7 @@ from prefixlint.values.kinds import (
     Varying,
 )
 from prefixlint.values.lists import iterated, joined, map_items
+from prefixlint.values.meter import spend
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives, is_nothing, outcome, string, truth
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from prefixlint.span import Span
 from prefixlint.values.access import field, put
 from prefixlint.values.combine import concat, each, items_of
-from prefixlint.values.effort import on_a_share
 from prefixlint.values.kinds import (
     ABSENT,
     PAST_LIMIT,
@@ -24,6 +23,7 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.lists import Items, in_stable_order, iterated, put_in_order, sliced
 from prefixlint.values.mappings import as_record, from_mapping_call, updated
+from prefixlint.values.meter import on_a_share
 from prefixlint.values.trail import Step
 from prefixlint.values.truth import integer, string
 

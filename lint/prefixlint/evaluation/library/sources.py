@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from prefixlint.evaluation.frame import At, Machine
+from prefixlint.evaluation.frame import Machine, ProgramPoint
 from prefixlint.knowledge.sources import Source
 from prefixlint.source.module import Scope
 from prefixlint.values.combine import items_of
@@ -60,7 +60,7 @@ def declared_result(machine: Machine, scope: Scope, arguments: Arguments) -> Val
     return None
 
 
-def shuffled(old: Value, callee: Value, call: ast.Call, at: At) -> Value:
+def shuffled(old: Value, callee: Value, call: ast.Call, at: ProgramPoint) -> Value:
     machine = at.frame.machine
     arguments = Arguments(at=at.span(call), text=at.snippet(call), caller=at.frame)
     if isinstance(call.func, ast.Attribute) and not isinstance(callee, External):

@@ -13,11 +13,11 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.functions import Bound
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Changed, Guard, Parameter
-from prefixlint.layouts.senders import is_sending
 from prefixlint.limits import LIMITS
+from prefixlint.requests.senders import is_sending
 from prefixlint.source.module import Scope, last_name
-from prefixlint.values.effort import spend, within
 from prefixlint.values.kinds import Function
+from prefixlint.values.meter import spend, within
 from prefixlint.values.trail import Step, Trail
 from prefixlint.values.truth import alternatives
 
@@ -124,7 +124,7 @@ class Upstream:
         for site in callers_of(self.machine, scope) if route.hops < LIMITS.history_depth else ():
             given = _argument(site.call, scope, name) if site.callee is site.call.func else None
             if given and not is_sending(site.call):
-                caller, time = site.spot.scope, site.spot.statement.time
+                caller, time = site.occurrence.scope, site.occurrence.statement.time
                 step = Step(caller.module.span(given), f"passed to `{scope.name}` as `{name}`")
                 self.follow(caller, time, given, route._replace(trail=(step, *route.trail), hops=route.hops + 1))
 

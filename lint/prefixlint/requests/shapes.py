@@ -8,20 +8,20 @@ from collections.abc import Callable, Iterator
 
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.exits import final_value
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import result_of
 from prefixlint.evaluation.library.langchain import is_template, rendered
+from prefixlint.flow.access_paths import access_path_of
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
-from prefixlint.flow.places import place_of
-from prefixlint.flow.spots import Spot
+from prefixlint.flow.occurrences import Occurrence
+from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.knowledge.requests import Shape
-from prefixlint.layouts.assemble import Draft
-from prefixlint.layouts.blocks import role_of
-from prefixlint.layouts.markers import MARKER_WORD
-from prefixlint.layouts.senders import is_sending, names_a_sender, only_keeps, only_observes
-from prefixlint.layouts.sites import Site, is_batched
-from prefixlint.layouts.triggers import TEMPLATE_USES
+from prefixlint.requests.draft import Draft
+from prefixlint.requests.messages import role_of
+from prefixlint.requests.senders import is_sending, names_a_sender, only_keeps, only_observes
+from prefixlint.requests.sites import Site, is_batched
+from prefixlint.requests.triggers import TEMPLATE_USES
 from prefixlint.source.module import Located, Scope, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
@@ -70,13 +70,13 @@ def makes_system_text(scope: Scope) -> bool:
     )
 
 
-def shape_sites(spot: Spot, has_templates: bool) -> Iterator[Site]:
-    node, module = spot.node, spot.scope.module
+def shape_sites(occurrence: Occurrence, has_templates: bool) -> Iterator[Site]:
+    node, module = occurrence.node, occurrence.scope.module
     assert isinstance(node, Located)
-    for read in _readers(spot, has_templates):
+    for read in _readers(occurrence, has_templates):
         span = module.span(node)
         yield Site(
-            spot,
+            occurrence,
             span._replace(end_line=span.line, end_column=len(module.lines[span.line - 1]) + 1)
             if hasattr(node, "body")
             else span,
@@ -84,10 +84,10 @@ def shape_sites(spot: Spot, has_templates: bool) -> Iterator[Site]:
         )
 
 
-Reader = Callable[[At], Draft | None]
+Reader = Callable[[ProgramPoint], Draft | None]
 
 
-def _draft(shape: Shape, key: str, value: Value, at: At, node: Located) -> Draft:
+def _draft(shape: Shape, key: str, value: Value, at: ProgramPoint, node: Located) -> Draft:
     return Draft(shape, Record({key: Lazy(value)}, at.span(node)))
 
 
@@ -99,21 +99,21 @@ def _entries(node: ast.AST) -> dict[object, ast.expr]:
     return {keyword.arg: keyword.value for keyword in node.keywords} if isinstance(node, ast.Call) else {}
 
 
-def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
-    node, entries = spot.node, _entries(spot.node)
+def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
+    node, entries = occurrence.node, _entries(occurrence.node)
     if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
-        yield from _stores(spot, node)
-    elif isinstance(node, ast.Return) and node.value and makes_system_text(spot.scope):
+        yield from _stores(occurrence, node)
+    elif isinstance(node, ast.Return) and node.value and makes_system_text(occurrence.scope):
         yield lambda at: _draft(_SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
     is_mapping = isinstance(node, ast.Dict) or last_name(node) == "dict"
-    if _is_system_message(node, entries) or _is_positional_system_message(spot, node):
-        yield lambda at: _messages_around(spot, node, at)
+    if _is_system_message(node, entries) or _is_positional_system_message(occurrence, node):
+        yield lambda at: _messages_around(occurrence, node, at)
     elif is_mapping and _is_body(entries):
-        if not _is_sent_here(spot):
+        if not _is_sent_here(occurrence):
             yield lambda at: Draft(
-                _BODY, as_record(_once_built(spot, node, at), at.span(node)), is_batch=is_batched(spot)
+                _BODY, as_record(_once_built(occurrence, node, at), at.span(node)), is_batch=is_batched(occurrence)
             )
     elif (
         "name" in entries
@@ -122,7 +122,9 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     ):
         if "description" in entries or "input_schema" in entries:
             yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
-    elif isinstance(node, ast.Call) and (_takes_a_prompt(node, entries) or _sends_what_was_just_built(spot, node)):
+    elif isinstance(node, ast.Call) and (
+        _takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node)
+    ):
         yield lambda at: _wrapper(node, at)
     elif (
         isinstance(node, ast.Call)
@@ -131,7 +133,7 @@ def _readers(spot: Spot, has_templates: bool) -> Iterator[Reader]:
     ):
         yield lambda at: _template(node, at)
     if is_mapping and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries):
-        yield lambda at: _marked(spot, node, at)
+        yield lambda at: _marked(occurrence, node, at)
 
 
 def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
@@ -148,11 +150,13 @@ def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
     return isinstance(node, ast.Call) and bool(re.fullmatch(r"System(?:Chat|Prompt)?(?:Message|Part)", last_name(node)))
 
 
-def _is_positional_system_message(spot: Spot, node: ast.expr) -> bool:
+def _is_positional_system_message(occurrence: Occurrence, node: ast.expr) -> bool:
     """Projects also use `Message("system", ...)` for notices, so it must stand in a list or be about the prompt."""
     if not isinstance(node, ast.Call) or len(node.args) < 2 or getattr(node.args[0], "value", None) != "system":
         return False
-    is_placed = isinstance(spot.ancestors[-1], ast.List) or _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name)
+    is_placed = isinstance(occurrence.ancestors[-1], ast.List) or _IS_ABOUT_THE_SYSTEM_TEXT.search(
+        occurrence.scope.name
+    )
     return bool(is_placed) and last_name(node).endswith(("Message", "Msg"))
 
 
@@ -170,14 +174,14 @@ def _takes_a_prompt(call: ast.Call, entries: dict[object, ast.expr]) -> bool:
     return is_sending(call)
 
 
-def _sends_what_was_just_built(spot: Spot, call: ast.Call) -> bool:
+def _sends_what_was_just_built(occurrence: Occurrence, call: ast.Call) -> bool:
     if not call.args or last_name(call.args[0]) != "messages" or not names_a_sender(last_name(call)):
         return False
-    made = flow_of(spot.scope).bindings.get("messages", ())
+    made = flow_of(occurrence.scope).bindings.get("messages", ())
     return isinstance(call.args[0], ast.Name) and any(isinstance(getattr(b, "value", None), ast.Call) for b in made[:1])
 
 
-def _wrapper(call: ast.Call, at: At) -> Draft:
+def _wrapper(call: ast.Call, at: ProgramPoint) -> Draft:
     given = from_arguments(arguments_of(call, at))
     if call.args and last_name(call.args[0]) == "messages" and 0 in given.fields:
         given = given.changed(fields={"messages": given.fields[0], **given.fields})
@@ -186,7 +190,7 @@ def _wrapper(call: ast.Call, at: At) -> Draft:
     return Draft(_WRAPPER, given)
 
 
-def _template(call: ast.Call, at: At) -> Draft | None:
+def _template(call: ast.Call, at: ProgramPoint) -> Draft | None:
     is_use = last_name(call) in TEMPLATE_USES and last_name(call) != "partial" and isinstance(call.func, ast.Attribute)
     made = at.value(call.func.value if is_use and isinstance(call.func, ast.Attribute) else call)
     template = next((arm for arm in alternatives(made) if isinstance(arm, Record) and is_template(arm)), None)
@@ -198,9 +202,9 @@ def _template(call: ast.Call, at: At) -> Draft | None:
     return Draft(_TEMPLATE, Record(fields, at.span(call))) if isinstance(messages, Seq) else None  # type: ignore[arg-type]
 
 
-def _stored_in(spot: Spot) -> ast.expr | None:
+def _stored_in(occurrence: Occurrence) -> ast.expr | None:
     """Return what the statement assigns to, or adds to."""
-    match spot.statement.node:
+    match occurrence.statement.node:
         case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
             return target
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=target, attr="append" | "insert" | "extend"))):
@@ -208,17 +212,17 @@ def _stored_in(spot: Spot) -> ast.expr | None:
     return None
 
 
-def _is_sent_here(spot: Spot) -> bool:
-    target = _stored_in(spot)
+def _is_sent_here(occurrence: Occurrence) -> bool:
+    target = _stored_in(occurrence)
     return isinstance(target, ast.Name) and bool(
-        re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", spot.scope.text)
+        re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", occurrence.scope.text)
     )
 
 
-def _at_last(target: ast.expr, at: At) -> Value:
+def _at_last(target: ast.expr, at: ProgramPoint) -> Value:
     """Return a variable or an attribute once the function has finished building it."""
     flow = at.frame.flow
-    place = place_of(target, at.time)
+    place = access_path_of(target, at.time)
     later = [
         b.time
         for b in flow.bindings.get(place.name if place else "", ())
@@ -229,15 +233,15 @@ def _at_last(target: ast.expr, at: At) -> Value:
     return at._replace(time=min(later, default=max(flow.end, at.time + 1))).value(target)
 
 
-def _once_built(spot: Spot, node: ast.expr, at: At) -> Value:
-    target = _stored_in(spot)
-    is_whole = isinstance(target, ast.Name) and len(spot.ancestors) == 1 and not spot.statement.loops
+def _once_built(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -> Value:
+    target = _stored_in(occurrence)
+    is_whole = isinstance(target, ast.Name) and len(occurrence.ancestors) == 1 and not occurrence.statement.loops
     return _at_last(target, at) if target and is_whole else at.value(node)
 
 
-def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
+def _messages_around(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -> Draft | None:
     """Lay out the list that a system message is in, since its position decides what it is."""
-    whole, path = node, list(spot.ancestors)
+    whole, path = node, list(occurrence.ancestors)
     while path and isinstance(outer := path[-1], (ast.List, ast.BinOp, ast.Starred, ast.IfExp)):
         whole = outer
         path.pop()
@@ -245,7 +249,7 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
         whole is node or last_name(path[-1]) in ("from_messages", "ChatPromptTemplate")
     ):
         return None
-    target, statement = _stored_in(spot), spot.statement.node
+    target, statement = _stored_in(occurrence), occurrence.statement.node
     is_added = isinstance(statement, (ast.Expr, ast.AugAssign)) and len(path) <= 2
     if isinstance(target, ast.Subscript) and not isinstance(getattr(target.slice, "value", None), str):
         is_first = isinstance(target.slice, ast.Constant) and target.slice.value == 0
@@ -255,34 +259,36 @@ def _messages_around(spot: Spot, node: ast.expr, at: At) -> Draft | None:
         messages = _at_last(target, at)
     elif whole is not node:
         messages = at.value(whole)
-    elif isinstance(target, ast.Name) and len(path) == 1 and (use := _first_use(spot, target.id, at)):
+    elif isinstance(target, ast.Name) and len(path) == 1 and (use := _first_use(occurrence, target.id, at)):
         return _messages_around(use[0], use[1], at.frame.at(use[0].statement.time))
     else:
         rest = Unknown("field", at.span(node), "the conversation")
-        return _draft(_MESSAGES, "messages", Seq((_maybe_a_notice(at.value(node), spot, at), Spread(rest))), at, node)
+        return _draft(
+            _MESSAGES, "messages", Seq((_maybe_a_notice(at.value(node), occurrence, at), Spread(rest))), at, node
+        )
     items = list(members(items_of(messages)))
     if all(isinstance(item, Instance) and role_of(item) == "system" for item in items):
-        messages = _maybe_a_notice(messages, spot, at)
+        messages = _maybe_a_notice(messages, occurrence, at)
     return _draft(_MESSAGES, "messages", messages, at, node)
 
 
-def _maybe_a_notice(message: Value, spot: Spot, at: At) -> Value:
+def _maybe_a_notice(message: Value, occurrence: Occurrence, at: ProgramPoint) -> Value:
     """A system message with no turn in sight may as well be put behind the history, unless a name says otherwise."""
-    target = _stored_in(spot)
-    if _IS_ABOUT_THE_SYSTEM_TEXT.search(spot.scope.name + (at.snippet(target) if target else "")):
+    target = _stored_in(occurrence)
+    if _IS_ABOUT_THE_SYSTEM_TEXT.search(occurrence.scope.name + (at.snippet(target) if target else "")):
         return message
-    return message.via(Step(at.span(spot.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL))
+    return message.via(Step(at.span(occurrence.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL))
 
 
-def _first_use(spot: Spot, name: str, at: At) -> tuple[Spot, ast.expr] | None:
+def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occurrence, ast.expr] | None:
     """Return the next list that a variable is put in."""
     for statement in at.frame.flow.statements:
-        if statement.time > spot.statement.time and not hasattr(statement.node, "body"):
+        if statement.time > occurrence.statement.time and not hasattr(statement.node, "body"):
             for parent in ast.walk(statement.node):
                 is_adding = isinstance(parent, ast.Call) and last_name(parent) in ("append", "insert")
                 for inner in getattr(parent, "args", ()) if is_adding else getattr(parent, "elts", ()):
                     if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):
-                        return Spot(spot.scope, statement, _path_to(statement.node, inner), inner), inner
+                        return Occurrence(occurrence.scope, statement, _path_to(statement.node, inner), inner), inner
     return None
 
 
@@ -295,31 +301,31 @@ def _path_to(root: ast.AST, wanted: ast.AST) -> tuple[ast.AST, ...]:
     return ()
 
 
-def _stores(spot: Spot, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[Reader]:
-    target, value = _stored_in(spot), node.value
+def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[Reader]:
+    target, value = _stored_in(occurrence), node.value
     key = target.slice.value if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant) else None
     name = target.attr.lstrip("_") if isinstance(target, ast.Attribute) else key
     if target is None or value is None or isinstance(value, ast.Constant) or not isinstance(name, str):
         return
     if name in _SYSTEM_NAMES:
-        yield lambda at: _draft(_SYSTEM, "system", _stored_text(spot, target, value, at), at, node)
+        yield lambda at: _draft(_SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
     elif name == "prompt_cache_key":
         yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
     elif key and MARKER_WORD.match(name):
-        yield lambda at: _marked(spot, None, at)
+        yield lambda at: _marked(occurrence, None, at)
 
 
-def _stored_text(spot: Spot, target: ast.expr, value: ast.expr, at: At) -> Value:
+def _stored_text(occurrence: Occurrence, target: ast.expr, value: ast.expr, at: ProgramPoint) -> Value:
     step = Step(at.span(target), f"stored in `{at.snippet(target)}`", cap=Pace.REQUEST)
-    is_setup = spot.scope.name in ("__init__", "__post_init__")
+    is_setup = occurrence.scope.name in ("__init__", "__post_init__")
     return at.value(value).via(step._replace(cap=Pace.CONVERSATION) if is_setup else step)
 
 
-def _marked(spot: Spot, holder: ast.expr | None, at: At) -> Draft | None:
+def _marked(occurrence: Occurrence, holder: ast.expr | None, at: ProgramPoint) -> Draft | None:
     """Lay out a marked block, and the lists that the function leaves it in."""
     if any(
         isinstance(node, ast.Dict) and _entries(node).keys() & {"providerOptions", "anthropic", "headers"}
-        for node in spot.ancestors
+        for node in occurrence.ancestors
     ):
         return None
     frame = at.frame
@@ -331,4 +337,4 @@ def _marked(spot: Spot, holder: ast.expr | None, at: At) -> Draft | None:
     lists += [result_of(frame)] if frame.scope.parent else []
     alone = Seq((Record({"content": Lazy(Seq((at.value(holder),)))}, at.span(holder)),)) if holder else Seq(())
     arms = (alone, *(value for value in lists if any(isinstance(arm, (Seq, Unknown)) for arm in alternatives(value))))
-    return _draft(MARKED, "messages", Choice(arms), at, spot.statement.node)
+    return _draft(MARKED, "messages", Choice(arms), at, occurrence.statement.node)

@@ -16,9 +16,9 @@ from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
-from prefixlint.values.effort import within
 from prefixlint.values.kinds import Choice, Const, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
+from prefixlint.values.meter import within
 from prefixlint.values.trail import Certainty, Pace, Trail
 from prefixlint.values.truth import alternatives
 
@@ -138,7 +138,7 @@ class Roles:
         if value.kind == "state":
             if not self.context.runs(value.writer, value.writer_name):
                 return None
-            is_direct = any(level.spot.scope.span == value.writer for level in self.context.levels)
+            is_direct = any(level.occurrence.scope.span == value.writer for level in self.context.levels)
             certainty = (
                 Certainty.DOUBTFUL if value.form != "accumulated" else Certainty.SURE if is_direct else Certainty.LIKELY
             )
@@ -272,10 +272,12 @@ class Roles:
         )
 
     def _is_always_given_a_constant(self, value: Unknown) -> bool:
-        spot, frame = self.context.levels[-1]
-        if value.kind != "parameter" or value.path or value.owner != spot.scope.span:
+        occurrence, frame = self.context.levels[-1]
+        if value.kind != "parameter" or value.path or value.owner != occurrence.scope.span:
             return False
-        given = within(LIMITS.origin_steps, lambda: passed_to(frame.machine.open_frame(spot.scope), value.text), ())
+        given = within(
+            LIMITS.origin_steps, lambda: passed_to(frame.machine.open_frame(occurrence.scope), value.text), ()
+        )
         return 0 < len(given) < LIMITS.callers and all(isinstance(inner, Const) for inner in given)
 
     def _behind(self, value: Unknown) -> list[Value]:
@@ -283,7 +285,7 @@ class Roles:
 
     def _inputs(self, value: Unknown) -> list[Leaf]:
         walk = Walk(self.layout.contents, follows_tests=False)
-        for given in (*(value.arguments.glanced() if value.arguments else ()), value.index):
+        for given in (*(value.arguments.cheap_values() if value.arguments else ()), value.index):
             if given is not None and not isinstance(given, Instance):
                 walk.over(given)
         return walk.leaves

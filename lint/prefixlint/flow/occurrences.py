@@ -12,7 +12,7 @@ from prefixlint.flow.graph import Statement
 from prefixlint.source.module import Module, Scope, matching_lines
 
 
-class Spot(NamedTuple):
+class Occurrence(NamedTuple):
     scope: Scope
     statement: Statement
     ancestors: tuple[ast.AST, ...]
@@ -20,11 +20,11 @@ class Spot(NamedTuple):
     node: ast.AST
 
 
-def spots_matching(module: Module, pattern: Pattern[str]) -> Iterator[Spot]:
-    return spots_on(module, matching_lines(module.text, pattern))
+def occurrences_matching(module: Module, pattern: Pattern[str]) -> Iterator[Occurrence]:
+    return occurrences_on(module, matching_lines(module.text, pattern))
 
 
-def spots_on(module: Module, lines: Iterable[int]) -> Iterator[Spot]:
+def occurrences_on(module: Module, lines: Iterable[int]) -> Iterator[Occurrence]:
     """Yield each statement on these lines, and the calls, displays and operations in it."""
     seen: set[ast.stmt] = set()
     for line in lines:
@@ -37,15 +37,15 @@ def spots_on(module: Module, lines: Iterable[int]) -> Iterator[Spot]:
         for statement in flow_of(scope).statements_on(line):
             if statement.node not in seen and line <= (statement.node.end_lineno or 0):
                 seen.add(statement.node)
-                yield from spots_in(scope, statement)
+                yield from occurrences_in(scope, statement)
 
 
-def spots_in(scope: Scope, statement: Statement) -> Iterator[Spot]:
+def occurrences_in(scope: Scope, statement: Statement) -> Iterator[Occurrence]:
     pending: list[tuple[tuple[ast.AST, ...], ast.AST]] = [((), statement.node)]
     while pending:
         ancestors, node = pending.pop()
         if not ancestors or isinstance(node, _OF_INTEREST):
-            yield Spot(scope, statement, ancestors, node)
+            yield Occurrence(scope, statement, ancestors, node)
         # A long chain of operators would make every path as long as itself.
         path = ancestors if isinstance(node, ast.BinOp) and len(ancestors) > _DEEPEST_PATH else (*ancestors, node)
         for child in reversed(list(ast.iter_child_nodes(node))):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from prefixlint.knowledge.requests import Shape
-from prefixlint.layouts.senders import names_a_sender
+from prefixlint.requests.senders import names_a_sender
 from prefixlint.source.words import key_of
 
 CACHE_READS = "cache_read_input_tokens|cacheReadInputTokens"

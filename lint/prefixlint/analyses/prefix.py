@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from prefixlint.analyses.roles import REQUEST_DATA, Influence, Roles
 from prefixlint.findings import Severity
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
-from prefixlint.layouts.roles import REQUEST_DATA, Influence, Roles
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Certainty, Pace
 

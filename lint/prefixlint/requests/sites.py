@@ -8,14 +8,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from prefixlint.evaluation.arguments import arguments_of
-from prefixlint.evaluation.frame import At
+from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.library.sources import qualified_names
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.spots import Spot
+from prefixlint.flow.occurrences import Occurrence
 from prefixlint.knowledge.requests import Shape, matches
-from prefixlint.layouts.assemble import Draft
-from prefixlint.layouts.paths import holds, value_at
+from prefixlint.requests.draft import Draft
+from prefixlint.requests.paths import holds, value_at
 from prefixlint.source.module import Class, FunctionNode, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
@@ -27,9 +27,9 @@ _RESPONSE_WRAPPERS = ("with_raw_response", "with_streaming_response")
 
 
 class Site(NamedTuple):
-    spot: Spot
+    occurrence: Occurrence
     span: Span
-    read: Callable[[At], Draft | None]
+    read: Callable[[ProgramPoint], Draft | None]
 
 
 def _dotted(node: ast.expr) -> str:
@@ -40,19 +40,19 @@ def _dotted(node: ast.expr) -> str:
     return ".".join(["", last_name(node), *reversed(names)])
 
 
-def table_sites(spot: Spot, shapes: Sequence[Shape], words: set[str]) -> Iterator[Site]:
-    node, module = spot.node, spot.scope.module
+def table_sites(occurrence: Occurrence, shapes: Sequence[Shape], words: set[str]) -> Iterator[Site]:
+    node, module = occurrence.node, occurrence.scope.module
     if isinstance(node, FunctionNode):
         for decorator in node.decorator_list:
             for shape in shapes:
                 if last_name(decorator) in shape.decorators:
-                    yield Site(spot, module.span(decorator), _decorated(shape, node, decorator))
+                    yield Site(occurrence, module.span(decorator), _decorated(shape, node, decorator))
     elif isinstance(node, ast.Call):
         # A method that is handed to a helper, as in `retry(client.messages.create, ...)`, takes that call's keywords.
         callees = [node.func, *(arg for arg in node.args[:2] if isinstance(arg, ast.Attribute) and node.keywords)]
         callee = next((callee for callee in callees if last_name(callee).endswith(tuple(words))), None)
         if callee is not None and not isinstance(callee, ast.Call):
-            yield Site(spot, module.span(node), lambda at: _read_call(spot, node, callee, shapes, at))
+            yield Site(occurrence, module.span(node), lambda at: _read_call(occurrence, node, callee, shapes, at))
 
 
 def _names_of(value: Value) -> list[str]:
@@ -69,10 +69,12 @@ def _type_of(value: Value) -> str:
     return value.type if isinstance(value, Record) else value.type_name if isinstance(value, Unknown) else ""
 
 
-def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: At) -> Draft | None:
+def _read_call(
+    occurrence: Occurrence, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: ProgramPoint
+) -> Draft | None:
     early: list[ast.keyword] = []
     at.frame.machine.project.interests.names.add(last_name(callee))
-    if isinstance(callee, ast.Name) and (kept := _kept_method(spot.scope, callee.id)):
+    if isinstance(callee, ast.Name) and (kept := _kept_method(occurrence.scope, callee.id)):
         callee, early = kept
     path = _dotted(callee)
     for shape in shapes:
@@ -98,7 +100,7 @@ def _read_call(spot: Spot, call: ast.Call, callee: ast.expr, shapes: Sequence[Sh
             record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
         )
         if all(not needs or any(key in record.fields for key in needs) for needs in (shape.needs, shape.also_needs)):
-            return Draft(shape, record, is_batch=is_batched(spot))
+            return Draft(shape, record, is_batch=is_batched(occurrence))
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
     return None
@@ -122,8 +124,8 @@ def _root(callee: ast.expr) -> ast.expr:
     return callee.value if isinstance(callee, ast.Attribute) and callee.attr in ("beta", "chat") else callee
 
 
-def is_batched(spot: Spot) -> bool:
-    parent = spot.ancestors[-1] if spot.ancestors else None
+def is_batched(occurrence: Occurrence) -> bool:
+    parent = occurrence.ancestors[-1] if occurrence.ancestors else None
     if isinstance(parent, ast.Dict):
         return any(isinstance(key, ast.Constant) and key.value == "custom_id" for key in parent.keys)
     return isinstance(parent, ast.keyword) and parent.arg == "params"
@@ -142,8 +144,8 @@ def _with_body(arguments: Record, shape: Shape) -> Record:
     return arguments
 
 
-def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Callable[[At], Draft | None]:
-    def read(at: At) -> Draft | None:
+def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Callable[[ProgramPoint], Draft | None]:
+    def read(at: ProgramPoint) -> Draft | None:
         callee = decorator.func if isinstance(decorator, ast.Call) else decorator
         span = at.span(decorator)
         given = from_arguments(arguments_of(decorator, at)) if isinstance(decorator, ast.Call) else Record({}, span)

@@ -10,12 +10,12 @@ from prefixlint.flow.graph import Guard, Key
 _VIEWS = frozenset({"reversed", "list", "tuple", "enumerate", "iter"})
 
 
-class Place(NamedTuple):
+class AccessPath(NamedTuple):
     name: str
     path: tuple[Key, ...]
 
 
-def place_of(node: ast.expr, time: int) -> Place | None:
+def access_path_of(node: ast.expr, time: int) -> AccessPath | None:
     """Return where `a.b[c]`, or `a.b.get(c)`, lives."""
     path: list[Key] = []
     while not isinstance(node, ast.Name):
@@ -31,10 +31,10 @@ def place_of(node: ast.expr, time: int) -> Place | None:
             case _:
                 return None
         node = inner
-    return Place(node.id, tuple(reversed(path)))
+    return AccessPath(node.id, tuple(reversed(path)))
 
 
-def walked_place(iterable: ast.expr, time: int) -> Place | None:
+def walked_path(iterable: ast.expr, time: int) -> AccessPath | None:
     """Return the list whose own items a loop visits, seeing through slices and wrappers that do not copy them."""
     while True:
         match iterable:
@@ -43,7 +43,7 @@ def walked_place(iterable: ast.expr, time: int) -> Place | None:
             case ast.Subscript(value=inner, slice=ast.Slice()):
                 iterable = inner
             case _:
-                return place_of(iterable, time)
+                return access_path_of(iterable, time)
 
 
 def tests_unset(guard: Guard, target: ast.expr) -> bool:

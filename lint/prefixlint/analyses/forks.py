@@ -52,21 +52,23 @@ def forks(layout: Layout) -> Iterator[Fork]:
 
 def drops_the_tools(layout: Layout) -> Span | None:
     """Return where a conversation is seen to use tools, if this request resends it with a task and no tools."""
-    spot, frame = layout.context.levels[-1]
-    given = [origin for origin in layout.history_origins.values() if getattr(origin, "owner", None) == spot.scope.span]
+    occurrence, frame = layout.context.levels[-1]
+    given = [
+        origin for origin in layout.history_origins.values() if getattr(origin, "owner", None) == occurrence.scope.span
+    ]
     has_tools = layout.tier("tools") or "tools" in layout.arguments.fields or _is_passed_on(layout)
     if not given or has_tools or not layout.shape.tools or layout.context.callers or not _may_be_a_fork(layout):
         return None
     if not _has_the_conversations_model(layout):
         return None
-    scopes = [spot.scope]
+    scopes = [occurrence.scope]
     for _ in range(LIMITS.history_depth):
         for scope in scopes:
             if used := _USES_TOOLS.search(scope.text):
                 line = scope.span.line + scope.text.count("\n", 0, used.start())
                 column = used.start() - scope.text.rfind("\n", 0, used.start())
                 return Span(scope.module.path, line, column, line, column + len(used[0]))
-        scopes = [caller.spot.scope for scope in scopes[:2] for caller in callers_of(frame.machine, scope)]
+        scopes = [caller.occurrence.scope for scope in scopes[:2] for caller in callers_of(frame.machine, scope)]
     return None
 
 
@@ -76,12 +78,12 @@ def _is_passed_on(layout: Layout) -> bool:
 
 def _has_the_conversations_model(layout: Layout) -> bool:
     """The model, or the client that stands for it, comes with the history and is not one kept for side jobs."""
-    spot = layout.context.levels[0].spot
+    occurrence = layout.context.levels[0].occurrence
     if layout.has("model"):
         model = layout.setting("model")
         return isinstance(model, Unknown) and model.kind == "parameter" and model.label.split(".")[-1] == "model"
-    receiver = getattr(getattr(spot.node, "func", None), "value", None)
-    return isinstance(receiver, ast.Name) and receiver.id in spot.scope.parameters and receiver.id != "self"
+    receiver = getattr(getattr(occurrence.node, "func", None), "value", None)
+    return isinstance(receiver, ast.Name) and receiver.id in occurrence.scope.parameters and receiver.id != "self"
 
 
 def _may_be_a_fork(layout: Layout) -> bool:

@@ -6,8 +6,8 @@ import ast
 from typing import Literal, NamedTuple
 
 from prefixlint.flow.graph import Assigned
+from prefixlint.knowledge.markers import KEYS
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.markers import KEYS
 from prefixlint.layouts.parts import Marker
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Cut, Position, Repeat, Seq, Test, Unknown, View

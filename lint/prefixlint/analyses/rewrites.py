@@ -8,22 +8,23 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
+from prefixlint.analyses.placement import stored_in_callers_list
+from prefixlint.analyses.upstream import Route, Slice, Upstream
 from prefixlint.evaluation.functions import result_of
+from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.markers import MARKER_WORD, markers_stored
+from prefixlint.layouts.markers import markers_stored
 from prefixlint.layouts.parts import Block
-from prefixlint.layouts.placement import stored_in_callers_list
-from prefixlint.layouts.senders import messages_given
-from prefixlint.layouts.upstream import Route, Slice, Upstream
 from prefixlint.limits import LIMITS
+from prefixlint.requests.senders import messages_given
 from prefixlint.source.module import Scope
 from prefixlint.span import Span
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
-from prefixlint.values.effort import within
 from prefixlint.values.kinds import EMPTY_LIST, Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View
 from prefixlint.values.lists import cut_between
+from prefixlint.values.meter import within
 from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives, integer
 
@@ -65,15 +66,15 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
 
 def _further_back(layout: Layout) -> Iterator[Rewrite]:
     """Yield what is done to the history in callers and helpers that the layout itself had no room for."""
-    spot, frame = layout.context.levels[0]
+    occurrence, frame = layout.context.levels[0]
     upstream, block = Upstream(frame.machine), layout.history[0]
 
     def trace_back() -> None:
         for origin in layout.history_origins.values():
-            if isinstance(origin, Unknown) and origin.owner == spot.scope.span and not origin.path:
-                upstream.follow_name(spot.scope, 1, origin.text, Route(origin.trail))
-        if given := messages_given(spot):
-            upstream.follow(spot.scope, spot.statement.time, given, Route())
+            if isinstance(origin, Unknown) and origin.owner == occurrence.scope.span and not origin.path:
+                upstream.follow_name(occurrence.scope, 1, origin.text, Route(origin.trail))
+        if given := messages_given(occurrence):
+            upstream.follow(occurrence.scope, occurrence.statement.time, given, Route())
 
     within(LIMITS.list_steps, trace_back, None)
     seen = {view.cut.span for other in layout.history for view in other.around.views if view.cut}

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.rewrites import Rewrite, rewrites
+from prefixlint.analyses.roles import Influence
 from prefixlint.drawing import Drawing, DrawnPart
 from prefixlint.layouts.blocks import place_of
 from prefixlint.layouts.contents import inner_values
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
-from prefixlint.layouts.prefix import Prefix
-from prefixlint.layouts.rewrites import Rewrite, rewrites
-from prefixlint.layouts.roles import Influence
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Const, Record, Text, Unknown, Value

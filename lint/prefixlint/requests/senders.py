@@ -3,7 +3,7 @@
 import ast
 import re
 
-from prefixlint.flow.spots import Spot
+from prefixlint.flow.occurrences import Occurrence
 from prefixlint.source.module import last_name
 
 _SENDS = re.compile(r"(?i)chat|complet|generat|llm|invoke|stream|infer|respon[sd]|^_?a?(?:call|create|send|query|ask)$")
@@ -32,9 +32,9 @@ def only_keeps(name: str) -> bool:
     return name[:1].isupper() and not names_a_sender(name) and not _TAKES_PART.search(name)
 
 
-def messages_given(spot: Spot) -> ast.expr | None:
+def messages_given(occurrence: Occurrence) -> ast.expr | None:
     """Return the expression that a call or a dict gives for the messages."""
-    match spot.node:
+    match occurrence.node:
         case ast.Call(args=[ast.Name(id="messages") as first, *_]):
             return first
         case ast.Call(keywords=keywords):

@@ -52,7 +52,7 @@ def on_a_share(share: float, work: Callable[[], T], otherwise: U) -> T | U:
     return within(max(int(METER.left * share), LIMITS.least_share), work, otherwise)
 
 
-class Purse:
+class Budget:
     """An allowance that many small pieces of work share."""
 
     def __init__(self, total: int, each: int, runaways: set[Hashable] | None = None) -> None:

@@ -9,16 +9,16 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from prefixlint.evaluation.iteration import inside
-from prefixlint.flow.spots import Spot, spots_matching
+from prefixlint.flow.occurrences import Occurrence, occurrences_matching
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
-from prefixlint.layouts.triggers import CACHE_READS, usage_cues
 from prefixlint.limits import LIMITS
+from prefixlint.requests.triggers import CACHE_READS, usage_cues
 from prefixlint.source.module import Module, last_name
 from prefixlint.span import Span
-from prefixlint.values.effort import METER, Exhausted
 from prefixlint.values.kinds import Unknown
+from prefixlint.values.meter import METER, Exhausted
 
 # Anthropic's name for each count, then Bedrock's.
 _COUNTS = {
@@ -56,11 +56,11 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
         yield from _records(module)
     if reads_cache or any(layout.markers for layout in requests.values()) or not has_messages:
         survey.project.interests.whole.add(module.path)
-        for spot in spots_matching(module, _ARITHMETIC):
-            for node, name in _sums_in(spot.node) if not spot.ancestors else ():
+        for occurrence in occurrences_matching(module, _ARITHMETIC):
+            for node, name in _sums_in(occurrence.node) if not occurrence.ancestors else ():
                 METER.left = LIMITS.turn_steps
                 with suppress(Exhausted):
-                    yield from _tally(survey, spot, node, name, requests)
+                    yield from _tally(survey, occurrence, node, name, requests)
 
 
 def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
@@ -93,9 +93,11 @@ def _asks_for_the_total_first(node: ast.AST) -> bool:
     return False
 
 
-def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict[Span, Layout]) -> Iterator[Tally]:
-    scope, module = spot.scope, spot.scope.module
-    name = name or (scope.name if isinstance(spot.statement.node, ast.Return) else "")
+def _tally(
+    survey: Survey, occurrence: Occurrence, node: ast.expr, name: str, requests: dict[Span, Layout]
+) -> Iterator[Tally]:
+    scope, module = occurrence.scope, occurrence.scope.module
+    name = name or (scope.name if isinstance(occurrence.statement.node, ast.Return) else "")
     is_share = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
     is_limit = is_share or isinstance(node, ast.Compare)
     if _IS_ABOUT_RATES.search(f"{name} {scope.name} {module.snippet(node)}"):
@@ -106,7 +108,7 @@ def _tally(survey: Survey, spot: Spot, node: ast.expr, name: str, requests: dict
             return
     elif not _MEANS_THE_WHOLE.search(name) or re.search(rf"\b{re.escape(name)}\W* \+= [^\n]*cache", scope.text):
         return
-    at = inside(spot.ancestors, survey.machine.open_frame(scope).at(spot.statement.time))
+    at = inside(occurrence.ancestors, survey.machine.open_frame(scope).at(occurrence.statement.time))
     leaves = Walk(survey.contents, follows_tests=False).over(at.value(node)).leaves
     counted = [(_count_of(leaf, module), leaf) for leaf in leaves]
     source = next((leaf for count, leaf in counted if count == "input"), None)
@@ -137,13 +139,13 @@ def _count_of(leaf: Leaf, module: Module) -> str | None:
 
 def _records(module: Module) -> Iterator[Tally]:
     """Yield where counts are kept, in a file that never mentions writes."""
-    for spot in spots_matching(module, _READS):
-        node, text = spot.node, spot.scope.text
+    for occurrence in occurrences_matching(module, _READS):
+        node, text = occurrence.node, occurrence.scope.text
         key = node.args[-1:] + node.args[1:2] + node.args[:1] if isinstance(node, ast.Call) else []
         key += [node.slice] if isinstance(node, ast.Subscript) else []
         names = [getattr(node, "attr", ""), *(str(getattr(inner, "value", "")) for inner in key)]
-        is_kept = isinstance(spot.statement.node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return))
-        is_printed = any(isinstance(outer, (ast.JoinedStr, ast.Compare)) for outer in spot.ancestors)
+        is_kept = isinstance(occurrence.statement.node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return))
+        is_printed = any(isinstance(outer, (ast.JoinedStr, ast.Compare)) for outer in occurrence.ancestors)
         has_the_rest = all(re.search(rf"(?<!\w)(?:{'|'.join(_COUNTS[count])})", text) for count in ("input", "output"))
         is_mixed = re.search(r"prompt_tokens_details|input_tokens_details|\.prompt_tokens\b", text)
         if set(names) & set(_COUNTS["read"]) and is_kept and has_the_rest and not is_printed and not is_mixed:
