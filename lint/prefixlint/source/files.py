@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from prefixlint.limits import LIMITS
+from prefixlint.source.imports import Imports
 from prefixlint.source.words import words_in
 
 Use = Literal["", "function", "base", "decorator"]
@@ -102,11 +103,13 @@ class Files:
         return self._exists[path]
 
     def state(self, read: str) -> str:
-        """Return what a noted read would give now: `?path` asked if it exists, `@name` where that package is."""
-        if read.startswith("?"):
-            return str(self.exists(read[1:]))
-        if read.startswith("@"):
-            return ":".join(self.package_roots.get(read[1:], ()))
+        """Return what a noted read would give now: `@name folder` resolved an import, `=stem` located a module."""
+        if read.startswith("@") and " " in read:
+            dotted, _, folder = read[1:].partition(" ")
+            return str(self.imports.find(dotted, posixpath.join(folder, "-")))
+        if read.startswith("=") and not self.exists(read):
+            stem = self.imports.locate(read[1:])
+            return "" if stem is None else f"{stem} {self.imports.file_of(stem)}"
         if read not in self._digests:
             data = self.data(read)
             self._digests[read] = self.errors.get(read, "") if data is None else digest(data)
@@ -121,11 +124,5 @@ class Files:
         return folders
 
     @cached_property
-    def package_roots(self) -> dict[str, list[str]]:
-        """Map each top-level package's name to the folders that hold one, as in a repository of many packages."""
-        packages = {posixpath.dirname(path) for path in self.sources if path.endswith("/__init__.py")}
-        roots: dict[str, list[str]] = {}
-        for parent, name in sorted(map(posixpath.split, packages)):
-            if parent not in packages:
-                roots.setdefault(name, []).append(parent)
-        return roots
+    def imports(self) -> Imports:
+        return Imports(self)

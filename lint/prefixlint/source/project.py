@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-import sys
-from collections.abc import Iterator
 
 from prefixlint.source.files import Files, Use
 from prefixlint.source.interests import Interests
@@ -34,7 +32,6 @@ class Project:
         self.interests = Interests()
         self._unreadable: dict[str, Unreadable] = {}
         self._modules: dict[str, Module] = {}
-        self._imports: dict[tuple[str, str], str | None] = {}
 
     def data(self, path: str) -> bytes | None:
         self.reads.add(path)
@@ -109,30 +106,14 @@ class Project:
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""
-        key = dotted, posixpath.dirname(importer)
-        if key not in self._imports:
-            top = dotted.partition(".")[0]
-            roots = () if top in sys.stdlib_module_names else self._import_roots(key[1], top)
-            stems = (posixpath.join(root, *dotted.split(".")) for root in roots)
-            self._imports[key] = next((stem for stem in stems if self.is_module(stem)), None)
-        return self._imports[key]
+        self.reads.add(f"@{dotted} {posixpath.dirname(importer)}")
+        return self._files.imports.find(dotted, importer)
 
     def is_module(self, stem: str) -> bool:
-        return self._exists(stem + ".py") or self._exists(stem + "/")
+        self.reads.add("=" + stem)
+        return self._files.imports.locate(stem) is not None
 
     def module_at(self, stem: str) -> Module | None:
-        package = posixpath.join(stem, "__init__.py")
-        return self.module(package if self._exists(package) else stem + ".py")
-
-    def _exists(self, path: str) -> bool:
-        self.reads.add("?" + path)
-        return self._files.exists(path)
-
-    def _import_roots(self, folder: str, top: str) -> Iterator[str]:
-        while folder:
-            if not self._exists(folder + "/__init__.py"):
-                yield folder
-            folder = posixpath.dirname(folder)
-        yield from ("", "src")
-        self.reads.add("@" + top)
-        yield from self._files.package_roots.get(top, ())
+        self.reads.add("=" + stem)
+        file = self._files.imports.file_of(self._files.imports.locate(stem) or stem)
+        return self.module(file) if file else None

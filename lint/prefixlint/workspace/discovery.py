@@ -29,7 +29,7 @@ class Listing:
     others: list[str] = field(default_factory=list)
     """Any of them may be a template."""
     configured: list[str] = field(default_factory=list)
-    """Folders further down that may hold settings of their own."""
+    """Folders further down with a manifest or settings."""
     closed: list[tuple[str, str]] = field(default_factory=list)
     """Folders that could not be listed, each with the reason."""
 
@@ -49,6 +49,11 @@ def is_foreign(folder: str, root: str) -> bool:
 
 def is_in_foreign(path: str, root: str) -> bool:
     return any(is_foreign(folder, root) for folder in upwards(os.path.dirname(path)) if below(folder, root))
+
+
+def is_passed_over(folder: str, top: str) -> bool:
+    """Say whether a walk from the top of a repository would not reach a folder, whatever the settings."""
+    return is_in_foreign(folder + "/-", top) or _is_hidden(folder, _ignores_above(folder))
 
 
 def walk(top: str, root: str, settings: Settings) -> Listing:
@@ -99,14 +104,22 @@ def _is_ignored(path: str, ignores: list[Patterns], *, is_folder: bool = False) 
 
 def _inherited_ignores(top: str) -> list[Patterns]:
     """Return the repository's ignore files above `top`, nearest first; none if they hide `top`, which was asked for."""
+    ignores = _ignores_above(top)
+    return [] if _is_hidden(top, ignores) else ignores
+
+
+def _is_hidden(folder: str, ignores: list[Patterns]) -> bool:
+    return any(_is_ignored(above, ignores, is_folder=True) for above in upwards(folder))
+
+
+def _ignores_above(top: str) -> list[Patterns]:
     ignores = []
     for folder in upwards(top):
         if folder != top:
             ignores.append(_read_ignores(folder, ".gitignore"))
         if os.path.exists(os.path.join(folder, ".git")):
             ignores.append(_read_ignores(folder, ".git/info/exclude"))
-            hidden = any(_is_ignored(above, ignores, is_folder=True) for above in upwards(top))
-            return [] if hidden else [patterns for patterns in ignores if patterns]
+            return [patterns for patterns in ignores if patterns]
     return []
 
 

@@ -11,6 +11,7 @@ from prefixlint.engine.job import Analysis, Failure, Job
 from prefixlint.engine.merge import once_per_cause
 from prefixlint.engine.run import analyse
 from prefixlint.findings import SEVERITY_RANK, Finding
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 from prefixlint.workspace import settings
 from prefixlint.workspace.paths import absolute, below, relative
@@ -103,7 +104,7 @@ def lint(order: Order) -> Outcome:
 def _job(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job:
     root = project.root
     focus = None
-    if root not in project.folders:
+    if root not in project.folders or not all(map(project.spans, project.sources)):
         given = filter(project.is_given, project.sources | project.others | project.named)
         focus = frozenset(relative(path, root) for path in given)
     return Job(
@@ -171,7 +172,14 @@ def _wanted(project: Project, analysis: Analysis, checked: list[str], outcome: O
     for folder, reason in project.closed:
         if project.spans(folder) and runs(_UNREADABLE_CODE, folder):
             findings.append(_closed_folder(relative(folder, cwd), reason))
+    findings += (_broken_manifest(relative(path, cwd), e) for path, e in project.broken if runs(_UNREADABLE_CODE, path))
     return findings
+
+
+def _broken_manifest(path: str, error: Unreadable) -> Finding:
+    message = f"This manifest was not read, so imports between packages may be missed: {error.reason}"
+    span = Span(path, error.line, error.column, error.line, error.column + 1)
+    return Finding(_UNREADABLE_CODE, "unreadable-file", "warning", message, "Mend it, or add it to `exclude`.", span)
 
 
 def _closed_folder(path: str, reason: str) -> Finding:

@@ -4,15 +4,16 @@ Paths choose what is reported, not what is understood: a project is listed whole
 """
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from prefixlint.errors import UsageError
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.workspace.discovery import CACHE_FOLDER, SOURCE_SUFFIXES, Listing, is_in_foreign, walk
 from prefixlint.workspace.paths import absolute, below, relative, upwards
-from prefixlint.workspace.settings import Settings, settings_in
-
-_MARKERS = ("pyproject.toml", "prefixlint.toml", ".git")
+from prefixlint.workspace.roots import Roots
+from prefixlint.workspace.settings import Settings
 
 
 @dataclass
@@ -20,6 +21,8 @@ class Project:
     """All paths are absolute."""
 
     root: str
+    home: str
+    """The root, or the member of that workspace whose own settings these are."""
     marked: bool
     """False if nothing marks the root, so that only what was given belongs to the project."""
     settings: Settings
@@ -31,11 +34,13 @@ class Project:
     others: set[str] = field(default_factory=set)
     closed: list[tuple[str, str]] = field(default_factory=list)
     nested: list[str] = field(default_factory=list)
-    """Folders that are checked as projects of their own."""
+    """Folders that are checked under settings of their own."""
+    broken: list[tuple[str, Unreadable]] = field(default_factory=list)
+    """Manifests that cannot be parsed, in or above what was given."""
 
     @property
     def cache_folder(self) -> str | None:
-        home = self.root if self.marked else next(iter(self.folders), None)
+        home = self.home if self.marked else next(iter(self.folders), None)
         return absolute(CACHE_FOLDER, home) if home and self.settings.cache else None
 
     def spans(self, path: str) -> bool:
@@ -53,16 +58,18 @@ def find_projects(
     paths: Sequence[str], buffers: Collection[str], cwd: str, settings_for: Callable[[str], Settings]
 ) -> list[Project]:
     projects: dict[tuple[str, bool], Project] = {}
+    roots = Roots(cwd)
+    home_of = cache(roots.home_of)
 
     def add(path: str) -> Project:
         is_folder = path not in buffers and os.path.isdir(path)
-        root, marked = _root_of(path if is_folder else os.path.dirname(path))
-        if outer := next((project for project in projects.values() if _takes_in(project, root, cwd)), None):
-            root, marked = outer.root, outer.marked
-        if (root, marked) not in projects:
-            projects[root, marked] = Project(root, marked, settings_for(root))
-        project = projects[root, marked]
-        if project.settings.is_excluded(path, is_folder=is_folder) or (not is_folder and is_in_foreign(path, root)):
+        home, marked = home_of(path if is_folder else os.path.dirname(path))
+        if outer := next((project for project in projects.values() if _takes_in(project, home, roots)), None):
+            home, marked = outer.home, outer.marked
+        if (home, marked) not in projects:
+            projects[home, marked] = Project(roots.root_of(home) if marked else home, home, marked, settings_for(home))
+        project = projects[home, marked]
+        if project.settings.is_excluded(path, is_folder=is_folder) or (not is_folder and is_in_foreign(path, home)):
             project.excluded.add(path)
         elif is_folder:
             project.folders.append(path)
@@ -73,21 +80,20 @@ def find_projects(
     for path in paths:
         if path not in buffers:
             _require(path, cwd)
-    homes = {path: add(path).root for path in sorted(set(paths))}
+    homes = {path: add(path).home for path in sorted(set(paths))}
     # Outer projects first, since listing one may add a folder to a project inside it.
     listed: set[tuple[str, bool]] = set()
     while waiting := projects.keys() - listed:
         listed.add(key := min(waiting))
-        for folder in _list_files(projects[key], buffers, cwd):
+        for folder in _list_files(projects[key], buffers, roots):
             add(folder)
-    return sorted(projects.values(), key=lambda project: project.root != homes[paths[0]])
+    return sorted(projects.values(), key=lambda project: project.home != homes[paths[0]])
 
 
-def _takes_in(project: Project, root: str, cwd: str) -> bool:
+def _takes_in(project: Project, home: str, roots: Roots) -> bool:
     """Say whether a folder that was given already covers another root, which would then be checked twice."""
-    return _is_under(root, project.folders) and not any(
-        settings_in(folder, cwd) for folder in upwards(root) if below(folder, project.root)
-    )
+    between = (folder for folder in upwards(home) if below(folder, project.home))
+    return _is_under(home, project.folders) and not any(map(roots.has_settings, between))
 
 
 def _require(path: str, cwd: str) -> None:
@@ -101,16 +107,7 @@ def _require(path: str, cwd: str) -> None:
         raise UsageError(f"{relative(path, cwd)}: not a regular file; give `-` to read standard input")
 
 
-def _root_of(folder: str) -> tuple[str, bool]:
-    folders = upwards(folder)
-    for candidate in folders:
-        if any(os.path.exists(os.path.join(candidate, marker)) for marker in _MARKERS):
-            return candidate, True
-    # A package's absolute imports start above it.
-    return next((top for top in folders if not os.path.exists(top + "/__init__.py")), folder), False
-
-
-def _list_files(project: Project, buffers: Collection[str], cwd: str) -> list[str]:
+def _list_files(project: Project, buffers: Collection[str], roots: Roots) -> list[str]:
     """Fill in the project's files, and return the given folders that turn out to be projects of their own."""
     if not (project.folders or project.named):
         return []
@@ -124,19 +121,36 @@ def _list_files(project: Project, buffers: Collection[str], cwd: str) -> list[st
     for listing in listings:
         project.sources.update(listing.sources)
         project.others.update(listing.others)
-        project.nested += (folder for folder in listing.configured if settings_in(folder, cwd))
         project.closed += listing.closed
-    if project.nested:
-        project.sources = {path for path in project.sources if not _is_under(path, project.nested)}
+    configured = sorted({folder for listing in listings for folder in listing.configured})
+    own_settings = [
+        folder for folder in configured if below(project.home, folder) is None and roots.has_settings(folder)
+    ]
+    project.nested = [folder for folder in own_settings if below(folder, project.home)]
+    if apart := [folder for folder in own_settings if roots.root_of(folder) != project.root]:
+        project.sources = {path for path in project.sources if not _is_under(path, apart)}
     project.sources.update(path for path in project.named if _is_source(path, path in buffers))
     project.sources.update(
         path
         for path in buffers
         if path.endswith(SOURCE_SUFFIXES)
         and below(path, project.root)
-        and not (os.path.exists(path) or project.settings.is_excluded(path) or _is_under(path, project.nested))
+        and not (os.path.exists(path) or project.settings.is_excluded(path) or _is_under(path, apart))
     )
+    if configured:
+        project.broken = list(_broken_manifests(project, [project.root, *configured], roots))
     return [folder for folder in project.nested if _is_under(folder, project.folders)]
+
+
+def _broken_manifests(project: Project, folders: list[str], roots: Roots) -> Iterator[tuple[str, Unreadable]]:
+    for folder in folders:
+        for name, error in roots.manifest(folder).errors:
+            path = absolute(name, folder)
+            is_wanted = project.spans(path) or any(below(given, folder) for given in (*project.named, *project.folders))
+            # A template for new projects is not TOML until it is filled in.
+            is_member = "{{" not in relative(folder, project.root) and any(below(p, folder) for p in project.sources)
+            if is_wanted and is_member and not project.settings.is_excluded(path):
+                yield path, error
 
 
 def _is_under(path: str, folders: list[str]) -> bool:
