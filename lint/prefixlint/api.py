@@ -9,6 +9,7 @@ from prefixlint.errors import UsageError
 from prefixlint.findings import Finding, Severity, TraceStep
 from prefixlint.span import Span
 from prefixlint.workspace.pipeline import Order, lint
+from prefixlint.workspace.texts import as_saved
 
 __all__ = ["Finding", "Report", "Span", "TraceStep", "UsageError", "check"]
 
@@ -54,7 +55,7 @@ def check(
         Order(
             paths=[os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)],
             cwd=os.path.abspath(cwd or "."),
-            buffers={os.fspath(path): _saved(os.fspath(path), content) for path, content in (buffers or {}).items()},
+            buffers={os.fspath(path): as_saved(os.fspath(path), content) for path, content in (buffers or {}).items()},
             config=None if config is None else os.fspath(config),
             flags={key: value for key, value in flags.items() if value is not None},
         )
@@ -72,19 +73,3 @@ def _listed(names: Iterable[str] | None) -> list[str] | None:
     if names is None:
         return None
     return [names] if isinstance(names, str) else list(names)
-
-
-def _saved(path: str, content: str | bytes) -> bytes:
-    """Return the bytes that an editor would write: Python source goes in the encoding that it declares."""
-    if isinstance(content, bytes):
-        return content
-    import tokenize
-
-    data = content.encode(errors="replace")
-    if not path.endswith(".py"):
-        return data
-    try:
-        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
-    except SyntaxError:
-        return data  # The analysis reports the bad declaration.
-    return content.removeprefix("\ufeff").encode(encoding, errors="replace")

@@ -9,7 +9,8 @@ from prefixlint.findings import Finding
 from prefixlint.fixes.apply import edits_for
 from prefixlint.fixes.code import Code, Edit
 from prefixlint.server.diagnostics import diagnostic
-from prefixlint.server.snapshot import LINE_END, Snapshot
+from prefixlint.server.lines import LINE_END
+from prefixlint.server.snapshot import Snapshot
 from prefixlint.source.lexer import tokens
 from prefixlint.source.parse import parse
 from prefixlint.source.text import Unreadable, is_notebook

@@ -1,22 +1,19 @@
 """One check of the open documents, with the text that its findings refer to."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
-from prefixlint.api import Finding, Span, UsageError, check
+from prefixlint.server.checking import Checked
+from prefixlint.server.lines import BOM, lines_of
 from prefixlint.source.text import is_notebook
+from prefixlint.span import Span
 from prefixlint.workspace.paths import absolute
 from prefixlint.workspace.texts import Texts
-
-# The protocol's line ends, and Python's. `str.splitlines` knows more, such as U+2028 and the form feed.
-LINE_END = re.compile(r"\r\n?|\n")
-_BOM = "\ufeff"
 
 
 class Document(NamedTuple):
@@ -26,39 +23,15 @@ class Document(NamedTuple):
 
 
 class Snapshot:
-    """Documents are keyed by absolute path; the paths in findings start at `cwd`."""
+    """Documents are keyed by absolute path; the paths in findings and drawings start at `cwd`."""
 
-    def __init__(self, documents: Mapping[str, Document], cwd: str, codec: PositionCodec) -> None:
+    def __init__(self, checked: Checked, documents: Mapping[str, Document], cwd: str, codec: PositionCodec) -> None:
+        self.findings, self.drawings = checked.findings, checked.drawings
         self.documents = documents
         self.cwd = cwd
-        self.findings: list[Finding] = []
-        self.problems: list[str] = []
+        self.saved = Texts(cwd, {})
         self._codec = codec
-        self._saved = Texts(cwd, {})
         self._lines: dict[str, list[str]] = {}
-        if documents:
-            self._check(sorted(documents))
-
-    def _check(self, paths: Sequence[str]) -> None:
-        # The engine keeps its results only from a run on saved files, and later checks start from those.
-        buffers = {path: document.text for path, document in self.documents.items() if not self._is_saved(path)}
-        try:
-            # One process: it keeps its syntax trees from one edit to the next.
-            report = check(paths, buffers=buffers, cwd=self.cwd, jobs=1)
-        except UsageError as error:
-            if len(paths) == 1:
-                self.problems.append(str(error))
-                return
-            for path in paths:  # one project's wrong settings must not silence another
-                self._check([path])
-            return
-        known = set(self.findings)
-        self.findings += (finding for finding in report.findings if finding not in known)
-        self.problems += report.failures
-
-    def _is_saved(self, path: str) -> bool:
-        shown, saved = ("\n".join(lines).removesuffix("\n") for lines in (self.lines(path), self._saved[path].lines))
-        return shown == saved and os.path.isfile(path)
 
     def document(self, path: str) -> Document | None:
         return self.documents.get(absolute(path, self.cwd))
@@ -71,9 +44,7 @@ class Snapshot:
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
             document = self.document(path)
-            self._lines[path] = (
-                LINE_END.split(document.text.removeprefix(_BOM)) if document else self._saved[path].lines
-            )
+            self._lines[path] = lines_of(document.text) if document else self.saved[path].lines
         return self._lines[path]
 
     def position(self, path: str, line: int, column: int) -> types.Position:
@@ -81,7 +52,7 @@ class Snapshot:
         lines, document = self.lines(path), self.document(path)
         if not 0 < line <= len(lines):
             return self.position(path, len(lines), len(lines[-1]) + 1) if lines else types.Position(0, 0)
-        mark = _BOM if line == 1 and document and document.text.startswith(_BOM) else ""
+        mark = BOM if line == 1 and document and document.text.startswith(BOM) else ""
         return types.Position(line - 1, self._codec.client_num_units(mark + lines[line - 1][: column - 1]))
 
     def location(self, span: Span) -> types.Location:
@@ -93,5 +64,5 @@ class Snapshot:
 
     def cell_label(self, span: Span) -> str:
         """A place in a notebook has no range in the file, so it is given in words."""
-        cell, line = self._saved[span.path].locate(span.line) if is_notebook(span.path) else (None, 0)
+        cell, line = self.saved[span.path].locate(span.line) if is_notebook(span.path) else (None, 0)
         return f"Cell {cell}, line {line}: " if cell else ""

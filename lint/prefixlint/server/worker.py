@@ -1,32 +1,66 @@
-"""Work that must not hold up the event loop."""
+"""The process that runs the checks. It keeps the engine's work in memory, and drops a check for a newer one.
 
-import asyncio
+The server sends a `Check` with its number. The worker replies with the number and None as it starts, and with the
+number and a `Checked` if it gets to the end.
+"""
+
+import os
+import pickle
+import signal
+import struct
+import sys
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import NoReturn
 
-_Result = TypeVar("_Result")
+from prefixlint.server.checking import Check, Checked, run
+
+LENGTH = struct.Struct("!Q")
 
 
-class Worker:
-    """Runs one job at a time. Unlike an executor's, its thread does not delay the exit while a long check ends."""
+class _Superseded(BaseException):
+    """Not an Exception, which the engine would report as a failure of its own."""
 
-    def __init__(self) -> None:
-        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
-        threading.Thread(target=self._work, daemon=True).start()
 
-    async def run(self, job: Callable[[], _Result]) -> _Result:
-        future: Future[_Result] = Future()
-        self._jobs.put((job, future))
-        return await asyncio.wrap_future(future)
+def framed(number: int, message: Check | Checked | None) -> bytes:
+    body = pickle.dumps((number, message))
+    return LENGTH.pack(len(body)) + body
 
-    def _work(self) -> None:
-        while True:
-            job, future = self._jobs.get()
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(job())
-                except Exception as error:
-                    future.set_exception(error)
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    waiting: SimpleQueue[tuple[int, Check]] = SimpleQueue()
+    threading.Thread(target=_listen, args=[waiting], daemon=True).start()
+
+    def reply(number: int, checked: Checked | None) -> None:
+        try:
+            replies.write(framed(number, checked))
+            replies.flush()
+        except OSError:  # the server has gone
+            os._exit(0)
+
+    def stop_if_superseded(done: int, total: int) -> None:
+        if not waiting.empty():
+            raise _Superseded
+
+    while True:
+        number, check = waiting.get()
+        if not waiting.empty():
+            continue
+        reply(number, None)
+        try:
+            reply(number, run(check, stop_if_superseded))
+        except _Superseded:
+            continue
+        except Exception as error:  # the next edit may well check fine
+            reply(number, Checked(problems=[f"internal error: {type(error).__name__}: {error}"]))
+
+
+def _listen(waiting: SimpleQueue[tuple[int, Check]]) -> NoReturn:
+    """End the process when the server has gone, even in the middle of a check."""
+    try:
+        while head := sys.stdin.buffer.read(LENGTH.size):
+            waiting.put(pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(head))))
+    finally:
+        os._exit(0)

@@ -64,3 +64,19 @@ def _decode(path: str, data: bytes) -> Text:
             pass  # Still worth showing, under the finding that says what is wrong with it.
     lines = [line.decode(errors="replace") for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()]
     return Text(lines, lambda line: (None, line))
+
+
+def as_saved(path: str, content: str | bytes) -> bytes:
+    """Return the bytes that an editor would write: Python source goes in the encoding that it declares."""
+    if isinstance(content, bytes):
+        return content
+    import tokenize
+
+    data = content.encode(errors="replace")
+    if not path.endswith(".py"):
+        return data
+    try:
+        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
+    except SyntaxError:
+        return data  # The analysis reports the bad declaration.
+    return content.removeprefix("\ufeff").encode(encoding, errors="replace")
