@@ -28,15 +28,12 @@ class Limits(NamedTuple):
     origin_depth: int = 2
     nesting: int = 6_000
     call_depth: int = 100
-    parts: int = 2_000
     text_bytes: int = 2_000_000
 
     # Breadth: past these a value is unknown, or a caller is not followed.
-    alternatives: int = 24
+    breadth: int = 24
     unrolled_items: int = 64
-    forms: int = 3
     overrides: int = 6
-    writers: int = 8
     callers: int = 8
     caller_candidates: int = 24
     caller_files: int = 8

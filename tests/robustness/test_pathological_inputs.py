@@ -223,3 +223,18 @@ def test_a_request_with_more_callers_than_are_followed_is_not_called_understood(
 def test_a_file_past_the_size_limit_is_named_and_the_rest_is_checked(scratch):
     report = capped_report(scratch, {"app.py": CLOCK, "big.py": CLOCK + "#" * LIMITS.source_bytes})
     assert [(f["path"], f["code"]) for f in report["findings"]] == [("app.py", "PFX101"), ("big.py", "PFX001")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'if os.getenv("A#"): kw = {**kw, "k#": #}',
+        'kw = dict(kw, k=#) if os.getenv("A#") else dict(kw, j=#)',
+        'if os.getenv("A#"): kw["messages"] = [*kw["messages"], "#"] if kw.get("a#") else ["#", *kw["messages"]]',
+    ],
+)
+def test_sixty_branches_over_the_arguments_cost_a_sum(scratch, line):
+    body = f'    kw = {{"system": {NOW}, "messages": history}}\n' + lines("    " + line, 60)
+    send = '    return anthropic.Anthropic().messages.create(model="claude-opus-5", **kw)\n'
+    report = capped_report(scratch, {"app.py": f"import anthropic, os\n{IMPORTS}def ask(history):\n{body}{send}"})
+    assert [finding["code"] for finding in report["findings"]] == ["PFX101"]

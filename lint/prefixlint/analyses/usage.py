@@ -18,7 +18,7 @@ from prefixlint.requests.triggers import CACHE_READS, usage_cues
 from prefixlint.source.module import Module, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Unknown
-from prefixlint.values.meter import METER, Exhausted
+from prefixlint.values.meter import Exhausted
 
 # Anthropic's name for each count, then Bedrock's.
 _COUNTS = {
@@ -58,7 +58,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
         survey.project.interests.whole.add(module.path)
         for occurrence in occurrences_matching(module, _ARITHMETIC):
             for node, name in _sums_in(occurrence.node) if not occurrence.ancestors else ():
-                METER.left = LIMITS.turn_steps
+                survey.meter.left = LIMITS.turn_steps
                 with suppress(Exhausted):
                     yield from _tally(survey, occurrence, node, name, requests)
 

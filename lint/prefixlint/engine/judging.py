@@ -21,7 +21,7 @@ from prefixlint.requests.triggers import Triggers
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 from prefixlint.span import Span
-from prefixlint.values.meter import within
+from prefixlint.values.meter import Meter, within
 from prefixlint.values.trail import Certainty
 from prefixlint_rules import Rule, catalogue
 from prefixlint_rules.support.reports import Report
@@ -34,7 +34,8 @@ def _rules(hook: str) -> list[tuple[Rule, ModuleType]]:
 
 
 def judge(module: Module, project: Project, tables: Tables, triggers: Triggers, draws: bool, result: Result) -> None:
-    with closing(Survey(project, tables, triggers)) as survey:
+    meter = Meter()
+    with meter.running(), closing(Survey(project, tables, triggers, meter)) as survey:
         _judge(module, survey, draws, result)
 
 

@@ -20,7 +20,7 @@ _BYTES_WORTH_A_PROCESS = 1_000_000
 _MOST_PROCESSES = 8
 _BATCHES_PER_PROCESS = 12
 
-_ONE_AT_A_TIME = threading.Lock()  # a process has one meter of work
+_ONE_AT_A_TIME = threading.Lock()  # the threads of a process share its syntax trees
 
 _inherited: Worker
 

@@ -38,7 +38,7 @@ from prefixlint.values.kinds import (
     Varying,
 )
 from prefixlint.values.memo import memoised
-from prefixlint.values.meter import METER, within
+from prefixlint.values.meter import share_of, within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -160,7 +160,7 @@ def _after_helper(old: Value, change: Changed, at: ProgramPoint) -> Value:
         return old
     rebound = [binding for binding in history if isinstance(binding, Assigned)]
     frame = activate(bound, arguments_of(call, at))
-    allowance = min(max(METER.left // 3, LIMITS.least_share), LIMITS.writer_steps)
+    allowance = min(share_of(1 / 3), LIMITS.writer_steps)
     after = within(allowance, lambda: final_value(frame, name), None) if frame else None
     if after is None or after is CIRCULAR or (rebound and not _is_edit_of(after, old)):
         return old

@@ -29,7 +29,7 @@ from prefixlint.values.kinds import (
     Unknown,
     Value,
 )
-from prefixlint.values.meter import METER, within
+from prefixlint.values.meter import share_of, within
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -82,7 +82,7 @@ def _result_within_reason(frame: Frame) -> Value:
     """Return a call's result, leaving something for the rest of the prompt if the callee runs away."""
     # Items that are unknown stay so in any form, but what is done to the list as a whole is worth a look.
     converted = _what_it_converts(frame)
-    allowance = LIMITS.converter_steps if converted else max(METER.left * 3 // 4, LIMITS.least_share)
+    allowance = LIMITS.converter_steps if converted else share_of(3 / 4)
     overruns, key = frame.machine.overruns, (frame.scope, converted is None)
     value = within(allowance, lambda: result_of(frame), None) if allowance > overruns.get(key, 0) else None
     if value is None:

@@ -61,7 +61,7 @@ def subclass_names(machine: Machine, cls: Class) -> list[tuple[str, str]]:
                 if is_test(path) and not is_test(cls.module.path):
                     continue
                 for name, bases in _CLASS_LINE.findall(machine.project.data(path) or b""):
-                    if base.encode() in re.findall(rb"\w+", bases) and len(found) < 4 * LIMITS.alternatives:
+                    if base.encode() in re.findall(rb"\w+", bases) and len(found) < 4 * LIMITS.breadth:
                         found.append((path, name.decode()))
                         names += [] if name.decode() in names else [name.decode()]
         return found

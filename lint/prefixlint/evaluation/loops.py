@@ -38,7 +38,7 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.lists import Items, any_member, blurred, element_of, iterated
 from prefixlint.values.memo import memoised
-from prefixlint.values.meter import Exhausted, on_a_share
+from prefixlint.values.meter import Exhausted, on_a_share, spend
 from prefixlint.values.truth import outcome
 
 State = Callable[[str], Value]
@@ -140,10 +140,11 @@ class _Run:
     def fold(self, items: Items, state: State, is_exact: bool) -> State:
         for item in items:
             self.left -= 1
+            spend()
             if self.has_stopped:
                 break
             if self.left < 0:
-                rest = Unknown("name", self.span, "more items than are followed")
+                rest = Unknown("limit", self.span, "more items than are told apart")
                 return self.segment(Spread(rest), state, is_exact=False)
             may_have_stopped, after = self.has_stopped is None, self.segment(item, state, is_exact)
             state = self.merged(None, after, state) if may_have_stopped else after

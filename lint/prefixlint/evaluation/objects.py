@@ -33,7 +33,7 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.memo import memoised
-from prefixlint.values.meter import METER, Exhausted, within
+from prefixlint.values.meter import Exhausted, share_of, within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
@@ -223,7 +223,7 @@ def aged(machine: Machine, instance: Instance) -> Instance:
         home = next((base for base in reversed(lineage(machine, cls).classes) if name in own_writers(base)), cls)
         slot = Unknown("field", _first_mention(home, name), f"self.{name}")
         step = Step(slot.at, f"kept in `{cls.name}.{name}`", "quiet", Pace.CONVERSATION, subject=name)
-        allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
+        allowance = min(share_of(1 / 2), LIMITS.attribute_steps)
         first = known[name] = (within(allowance, lambda: instance.stored(name), None) or PAST_LIMIT).via(step)
 
         def run(method: Scope, value: Value) -> Value:

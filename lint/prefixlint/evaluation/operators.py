@@ -113,9 +113,10 @@ def _repeated(value: Value, times: Value) -> Value | None:
 
 
 def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
-    found = {_decide(op, first, second) for first in alternatives(left)[:6] for second in alternatives(right)[:6]}
-    is_whole = len(alternatives(left)) <= 6 >= len(alternatives(right))
-    if is_whole and len(found) == 1 and (result := found.pop()) is not None:
+    firsts, seconds = alternatives(left), alternatives(right)
+    is_cheap = len(firsts) * len(seconds) <= LIMITS.breadth
+    found = {_decide(op, first, second) for first in firsts for second in seconds} if is_cheap else set()
+    if len(found) == 1 and (result := found.pop()) is not None:
         return Const(result)
     is_presence = isinstance(op, (ast.Is, ast.IsNot))
     return Derived("is" if is_presence else type(op).__name__, (left, right))

@@ -12,9 +12,11 @@ from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
     EMPTY_LIST,
+    PAST_LIMIT,
     Choice,
     Const,
     Derived,
+    Instance,
     Record,
     Repeat,
     Seq,
@@ -24,7 +26,7 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
-from prefixlint.values.meter import METER, Budget
+from prefixlint.values.meter import Budget, share_of
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives, truth
 
@@ -34,11 +36,12 @@ def after_writers(
 ) -> Value:
     """Return a slot's value at any later time. `run` gives what one writer makes of a value."""
     start = _open_ended(first, slot, bool(writers))
-    grown, others, once = start, [], []
-    allowance = min(max(METER.left // 2, LIMITS.least_share), LIMITS.attribute_steps)
+    grown, others, once, is_cut_short = start, [], [], False
+    allowance = min(share_of(1 / 2), LIMITS.attribute_steps)
     budget = Budget(allowance, allowance // min(len(writers) or 1, 3))
-    for writer in writers[: LIMITS.writers]:
+    for writer in writers:
         after = budget.spend_on(writer, partial(run, writer, start))
+        is_cut_short |= after is None
         if after is None or after is CIRCULAR or same(after, start):
             continue
         if _is_stored_once(start, after):
@@ -66,6 +69,9 @@ def after_writers(
             others.append((widened, state))
     for value, state in others:
         grown = value if grown is ABSENT else Choice((value, grown), selector=state)
+    if is_cut_short:
+        grown = grown.changed(items=(*grown.items, Spread(PAST_LIMIT))) if isinstance(grown, Seq) else grown
+        once += [] if isinstance(grown, (Seq, Record, Instance)) else [PAST_LIMIT]
     return either([*once, grown]) if once and grown is not ABSENT else either(once) if once else grown
 
 

@@ -57,7 +57,8 @@ class _Builder:
         for name, parameter in scope.parameters.items():
             self.rebind(Parameter(name, 0, parameter))
         if isinstance(scope.node, ast.Lambda):
-            self.flow.exits.append(Exit("return", (), 1, scope.node.body))
+            # A lambda is read as the function that returns its body.
+            self.block([ast.copy_location(ast.Return(scope.node.body), scope.node.body)])
         elif self.block(scope.node.body) or not self.flow.exits:
             self.flow.exits.append(Exit("end", (), self.tick()))
         self.flow.locals -= self.outer_names

@@ -31,7 +31,7 @@ from prefixlint.values.kinds import (
     Value,
     View,
 )
-from prefixlint.values.meter import METER, within
+from prefixlint.values.meter import spend, steps_left, within
 from prefixlint.values.truth import alternatives, is_nothing
 
 
@@ -47,7 +47,7 @@ def allowance(tier: Tier, is_history: bool) -> int:
     """Return the work that a block is worth. What a turn says matters little; a system prompt may take most."""
     if tier == "messages":
         return LIMITS.old_turn_steps if is_history else LIMITS.turn_steps
-    return LIMITS.list_steps if tier == "tools" else METER.left * 3 // 4
+    return LIMITS.list_steps if tier == "tools" else steps_left() * 3 // 4
 
 
 class Flattener:
@@ -55,16 +55,12 @@ class Flattener:
         self.span = span
         self.is_turns = is_turns
         self.blocks: list[Block] = []
-        self.left = LIMITS.parts
         self.seen_edits: set[int] = set()
 
     def items(self, value: Value, around: Around) -> Iterator[tuple[Value, Around, bool]]:
         """Yield each item, and whether it stands for many."""
-        self.left -= 1
-        if self.left < 0:
-            if self.left == -1:
-                yield Unknown("limit", self.span, "a list of too many parts"), around, True
-        elif isinstance(value, Choice):
+        spend()
+        if isinstance(value, Choice):
             for index, arm in enumerate(value.arms):
                 yield from self.items(arm.via(*value.trail), around.within(value, index))
         elif isinstance(value, Seq) or (isinstance(value, Derived) and value.operation == "+"):
@@ -81,13 +77,16 @@ class Flattener:
         elif isinstance(item, View):
             yield from self.items(item.body, around._replace(views=(*around.views, item)))
         else:
-            self.left -= 1
-            yield from (
-                (arm, inner, False) for arm, inner in arms_of(item, around) if not is_nothing(arm) and self.left >= 0
-            )
+            yield from ((arm, inner, False) for arm, inner in arms_of(item, around) if not is_nothing(arm))
+
+    def _listed(self, value: Value, around: Around) -> list[tuple[Value, Around, bool]]:
+        found: list[tuple[Value, Around, bool]] = []
+        if within(LIMITS.list_steps, lambda: found.extend(self.items(value, around)), False) is False:
+            found.append((PAST_LIMIT, around, True))
+        return found
 
     def add_tools(self, value: Value) -> None:
-        for item, around, is_many in self.items(value, Around()):
+        for item, around, is_many in self._listed(value, Around()):
             self._add(Block("tools", "", item, place_of(item, self.span), around, item, is_many=is_many))
 
     def add_system(self, value: Value) -> None:
@@ -100,7 +99,7 @@ class Flattener:
 
     def add_messages(self, value: Value, lifts_system: bool) -> None:
         """With `lifts_system`, the system messages ahead of every other message are the system prompt."""
-        for message, around, is_many in self.items(value, Around()):
+        for message, around, is_many in self._listed(value, Around()):
             start = len(self.blocks)
             role = (
                 "user"
@@ -139,7 +138,7 @@ class Flattener:
                     Block(tier, role, content, span if message else place_of(content, span), around, None, message)
                 )
             return
-        for item, inner, is_many in self.items(content, around):
+        for item, inner, is_many in self._listed(content, around):
             holder = item if isinstance(item, (Record, Instance)) else None
             self._add(Block(tier, role, item, place_of(item, span), inner, holder, message, is_many))
 

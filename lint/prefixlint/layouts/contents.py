@@ -24,7 +24,7 @@ from prefixlint.values.kinds import (
     Varying,
     View,
 )
-from prefixlint.values.meter import METER, within
+from prefixlint.values.meter import steps_left, within
 
 # Of an object, as opposed to a dict, only these reach a provider.
 _RENDERED = ("name", "description", "parameters", "input_schema", "inputSchema", "function", "content", "text", "parts")
@@ -44,7 +44,7 @@ def inner_values(value: Value) -> Iterator[Value]:
     elif isinstance(value, Record):
         for key, lazy in value.fields.items():
             if (value.type == "dict" or key in _RENDERED_BY_LIBRARIES) and not MARKER_WORD.match(str(key)):
-                yield lazy.cheaply(max(METER.left // 2, LIMITS.old_turn_steps))
+                yield lazy.cheaply(max(steps_left() // 2, LIMITS.old_turn_steps))
         yield from (*value.extra, *([value.base] if value.base else ()))
     elif isinstance(value, Instance):
         yield from [value.stand_in] if value.stand_in else map(value.stored, _RENDERED)

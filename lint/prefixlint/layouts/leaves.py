@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
-from prefixlint.span import Span
 from prefixlint.values.kinds import (
+    PAST_LIMIT,
     Choice,
     Const,
     Cut,
@@ -65,7 +65,6 @@ class Walk:
         self.follows_origins = follows_tests and follows_origins
         self.leaves: list[Leaf] = []
         self.offset = 0
-        self._left = 10 * LIMITS.parts
         self._seen: set[Hashable] = set()
         self._for_origins = Budget(LIMITS.all_origin_steps, LIMITS.origin_steps, contents.runaways)
         self._for_deciders = Budget(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
@@ -83,11 +82,8 @@ class Walk:
             return
         cap = min(path.cap, *[step.cap for step in value.trail]) if value.trail else path.cap
         key = value.original, cap, path.fork and path.fork.original, path.operations, path.cut and path.cut.span
-        self._left -= 1
         spend()
-        if key in self._seen or self._left < 0:
-            if self._left == -1:
-                self._note(Unknown("limit", Span("", 1, 1, 1, 1), "a text of too many parts"), path)
+        if key in self._seen:
             return
         self._seen.add(key)
         if isinstance(value, (Unknown, Varying, Position)):
@@ -167,19 +163,21 @@ class Walk:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
             self._note(choice, path._replace(fork=None if is_printed else fork))
         start = len(self.leaves)
-        self._for_deciders.spend_on(test.span if test else choice, lambda: self._note_decider(choice, path))
+        if not self._for_deciders.spend_on(test.span if test else choice, lambda: self._note_decider(choice, path)):
+            self._note(PAST_LIMIT, path._replace(fork=fork))
         if not path.fork and len(self.leaves) > start:
             own = _Identities(item for arm in arms for item in arm if isinstance(item, tuple))
             self.leaves[start:] = [leaf for leaf in self.leaves[start:] if not own.holds(leaf.value)]
 
-    def _note_decider(self, choice: Choice, path: _Path) -> None:
+    def _note_decider(self, choice: Choice, path: _Path) -> bool:
         test = choice.test
         decider = test.value.get() if test else choice.selector
         if decider is None or (isinstance(decider, Derived) and decider.operation == "present" and not path.fork):
-            return
+            return True
         step = Step(test.span if test else choice.at, CHOOSES, "flow" if path.fork else "text")
         steps = (step,) if step.span.path else ()
         self._visit(decider, _Path((*steps, *choice.trail, *path.trail), path.fork or choice, cap=path.cap))
+        return True
 
 
 class _Identities:

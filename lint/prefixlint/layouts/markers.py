@@ -11,15 +11,16 @@ from prefixlint.span import Span
 from prefixlint.values.access import field, key_name
 from prefixlint.values.kinds import ABSENT, Choice, Const, Edit, Instance, Record, Seq, Value
 from prefixlint.values.lists import members
+from prefixlint.values.meter import spend
 from prefixlint.values.truth import alternatives, string
 
 
-def arms_of(value: Value, around: Around, depth: int = 0) -> Iterator[tuple[Value, Around]]:
-    if not isinstance(value, Choice) or depth > 6:
+def arms_of(value: Value, around: Around) -> Iterator[tuple[Value, Around]]:
+    if not isinstance(value, Choice):
         yield value, around
         return
     for index, arm in enumerate(value.arms):
-        yield from arms_of(arm.via(*value.trail), around.within(value, index), depth + 1)
+        yield from arms_of(arm.via(*value.trail), around.within(value, index))
 
 
 def markers_on(holder: Value, level: Literal["block", "message", "request"], around: Around) -> list[Marker]:
@@ -74,9 +75,10 @@ def markers_stored(edit: Edit, around: Around) -> list[Marker]:
 
 
 def _markers_inside(value: Value, around: Around, depth: int) -> Iterator[Marker]:
-    for arm in alternatives(value)[:6] if depth < 4 else ():
+    for arm in alternatives(value) if depth < 4 else ():  # a message, its content, a block
+        spend()
         if isinstance(arm, Seq):
-            for item in list(members(arm.items))[-6:]:
+            for item in members(arm.items):
                 yield from _markers_inside(item, around, depth + 1)
         elif isinstance(arm, Record):
             yield from markers_on(arm, "block", around)

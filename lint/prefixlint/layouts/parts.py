@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from prefixlint.span import Span
 from prefixlint.values.access import field as key_of
 from prefixlint.values.kinds import Choice, Edit, Record, Repeat, Test, Value, View
+from prefixlint.values.meter import spend
 from prefixlint.values.truth import string, truth
 
 Tier = Literal["tools", "system", "messages"]
@@ -24,11 +25,11 @@ class Branch(NamedTuple):
         test = self.choice.test
         return test.negated() if test and self.arm else test
 
-    def excludes(self, other: Branch) -> bool:
-        if self.choice.original is other.choice.original:
-            return self.arm != other.arm
-        first, second = self.test, other.test
-        return bool(first and second and first.text and first.text == second.text and first.holds != second.holds)
+    @property
+    def sides(self) -> list[tuple[Value | str, int]]:
+        """The answer that it gives to its own choice, and to any other test with the same text."""
+        test, own = self.choice.test, (self.choice.original, self.arm)
+        return [own, (test.text, test.holds != bool(self.arm))] if test and test.text else [own]
 
 
 class Around(NamedTuple):
@@ -39,11 +40,16 @@ class Around(NamedTuple):
     views: tuple[View, ...] = ()
 
     def within(self, choice: Choice, arm: int) -> Around:
+        spend(1 + len(self.branches) // 16)
         return self._replace(branches=(*self.branches, Branch(choice, arm)))
 
     def meets(self, other: Around) -> bool:
         """Say whether both can be in one request."""
-        return not any(mine.excludes(theirs) for mine in self.branches for theirs in other.branches)
+        if not self.branches or not other.branches:
+            return True
+        spend(1 + (len(self.branches) + len(other.branches)) // 16)
+        taken = dict(side for branch in self.branches for side in branch.sides)
+        return all(taken.get(question, side) == side for branch in other.branches for question, side in branch.sides)
 
     def follows_from(self, other: Around) -> bool:
         """Say whether this is present whenever the other is."""

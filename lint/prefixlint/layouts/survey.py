@@ -30,7 +30,7 @@ from prefixlint.requests.triggers import Triggers
 from prefixlint.source.module import Module, Scope, lines_at
 from prefixlint.source.project import Project
 from prefixlint.values.kinds import Instance, Unknown
-from prefixlint.values.meter import METER, Exhausted, within
+from prefixlint.values.meter import Exhausted, Meter, within
 from prefixlint.values.truth import outcome
 
 _A_PAGE = 2_000  # bytes
@@ -45,7 +45,8 @@ class _Stake(IntEnum):
 
 
 class Survey:
-    def __init__(self, project: Project, tables: Tables, triggers: Triggers) -> None:
+    def __init__(self, project: Project, tables: Tables, triggers: Triggers, meter: Meter) -> None:
+        self.meter = meter
         self.triggers = triggers
         self.project = project
         self.tables = tables
@@ -73,7 +74,7 @@ class Survey:
     @contextmanager
     def working_on(self, layout: Layout) -> Iterator[None]:
         """Give a layout's values, most of which are worked out only when a rule reads them, their own allowance."""
-        METER.left = LIMITS.context_steps if layout.context.callers else LIMITS.steps
+        self.meter.left = LIMITS.context_steps if layout.context.callers else LIMITS.steps
         try:
             yield
         except Exhausted:
@@ -94,23 +95,23 @@ class Survey:
 
     def _along_chains(self, site: Site, follows_callers: bool) -> list[Layout]:
         """Lay a request out by itself, then from its callers outwards for as long as the allowance lasts."""
-        METER.left = LIMITS.steps
+        self.meter.left = LIMITS.steps
         root = self._laid_out(site, ())
         if root is None:
             return []
-        cost = LIMITS.steps - METER.left
+        cost = LIMITS.steps - self.meter.left
         depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
         found: list[tuple[tuple[CallSite, ...], Layout]] = [((), root)]
-        METER.left = LIMITS.steps
+        self.meter.left = LIMITS.steps
         stake = within(LIMITS.turn_steps, lambda: _stake(root), _Stake.PLAIN)
         most = min(LIMITS.chain_steps[stake], self._chain_steps_left[stake])
-        METER.left = given = max(most, LIMITS.least_chain_steps)
+        self.meter.left = given = max(most, LIMITS.least_chain_steps)
         for chain, layout in found if follows_callers else ():
             layout.context.is_final = False
             with suppress(Exhausted):
                 callers = self._callers_worth_following(layout)
                 layout.context.is_final = not callers
-                has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < METER.left
+                has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < self.meter.left
                 room = LIMITS.contexts - len(found) if has_room else 0
                 is_adapter = cost > LIMITS.wrapper_steps and _stake(layout) is _Stake.PLAIN
                 # A call that hands over whole messages is laid out by itself, and a long adapter adds little to that.
@@ -119,7 +120,7 @@ class Survey:
                     if outer := self._laid_out(site, (*chain, caller)):
                         found.append(((*chain, caller), outer))
                 layout.is_superseded = 0 < len(callers) == len(wanted) <= min(room, LIMITS.callers - 1)
-        self._chain_steps_left[stake] -= given - METER.left
+        self._chain_steps_left[stake] -= given - self.meter.left
         return [layout for chain, layout in found if not chain or not layout.is_superseded]
 
     def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
@@ -140,9 +141,9 @@ class Survey:
         except Exhausted:
             if chain:
                 raise
-            METER.left = LIMITS.turn_steps
+            self.meter.left = LIMITS.turn_steps
             layout = layout or assemble(unread(site.span), site.span, context, self.machine, self.tables, self.contents)
-            layout.is_limited, METER.left = True, 0
+            layout.is_limited, self.meter.left = True, 0
         return layout
 
     def _callers_worth_following(self, layout: Layout) -> list[CallSite]:
@@ -177,9 +178,9 @@ class Survey:
     def _siblings(self, layout: Layout) -> list[Layout]:
         modules = dict.fromkeys(level.frame.module for level in layout.context.levels)
         own = layout.context.levels[0].frame.module
-        left = METER.left
+        left = self.meter.left
         found = [other for module in modules for other in self.layouts(module, follows_callers=module is own)]
-        METER.left = left
+        self.meter.left = left
         return [other for other in found if other is not layout and other.shape is not MARKED]
 
 

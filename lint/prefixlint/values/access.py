@@ -27,6 +27,7 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.lists import EACH, Items, any_member, members, pair
+from prefixlint.values.meter import spend_on_copy
 from prefixlint.values.truth import alternatives, constant, integer
 
 Change = Callable[[Value], Value]
@@ -121,6 +122,7 @@ def _unknown_part(value: Unknown, key: Value) -> Value:
     name = key_name(key)
     index = key if name == EACH and not isinstance(key, Position) else value.index
     found: Value = value.changed(path=(*value.path, name), edits=(), hint="", index=index)
+    spend_on_copy(len(value.edits))
     for edit in value.edits:
         if name == EACH or key_name(edit.path[0]) != name:
             continue

@@ -8,8 +8,10 @@ from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import (
     ABSENT,
     CIRCULAR,
+    EMPTY_LIST,
     EMPTY_TEXT,
     NOWHERE,
+    PAST_LIMIT,
     Choice,
     Const,
     Derived,
@@ -100,31 +102,58 @@ def either(values: Iterable[Value]) -> Value:
     """Return one of these values, where nothing says which."""
     arms: list[Value] = []
     for value in values:
-        if value is not CIRCULAR and not any(same(value, arm) for arm in arms[-LIMITS.alternatives :]):
+        if value is not CIRCULAR and not any(same(value, arm) for arm in arms[-LIMITS.breadth :]):
             arms.append(value)
-    return Choice(tuple(arms)) if len(arms) > 1 else arms[0] if arms else CIRCULAR
+    return bounded(Choice(tuple(arms))) if len(arms) > 1 else arms[0] if arms else CIRCULAR
 
 
 def each(value: Value, change: Callable[[Value], Value]) -> Value:
     """Apply a function to every alternative of a value."""
     if not isinstance(value, Choice):
         return change(value)
-    return _each(value, change, [2 * LIMITS.alternatives])
-
-
-def _each(value: Value, change: Callable[[Value], Value], left: list[int]) -> Value:
-    # Not a closure: one that calls itself is a cycle, and the collector is off while a unit runs.
-    left[0] -= 1
-    spend()
-    if not isinstance(value, Choice):
-        return change(value)
-    if left[0] < 0:
-        return Unknown("name", value.at, "one of too many alternatives")
+    spend(1 + len(value.arms))
     trail = value.trail
-    arms = [_each(arm.via(*trail) if trail else arm, change, left) for arm in value.arms]
+    arms = [each(arm.via(*trail) if trail else arm, change) for arm in value.arms]
     if CIRCULAR in arms or all(same(arm, arms[0]) for arm in arms[1:]):
         return either(arms)
-    return value.changed(arms=tuple(arms), trail=())
+    return bounded(value.changed(arms=tuple(arms), trail=()))
+
+
+def bounded(choice: Choice) -> Value:
+    """Widen a choice that multiplies others, so that the cost of a run of branches is a sum and not a product.
+
+    A long chain of `elif` has one heavy arm, and is kept. Where two are heavy, the conditions are forgotten and each
+    distinct alternative is kept once. What then picks among them is past the limit.
+    """
+    if choice.forks <= LIMITS.breadth or sum(arm.forks * 2 > LIMITS.breadth for arm in choice.arms) < 2:
+        return choice
+    arms = _distinct(choice, into_lists=False)
+    lists = [arm for arm in arms if isinstance(arm, Seq) and not arm.is_tuple]
+    if len(lists) > 1:
+        items = _distinct(Seq(tuple([Spread(arm) for arm in lists])), into_lists=True)
+        optional = (Spread(Choice((Seq((item,)), EMPTY_LIST), selector=PAST_LIMIT)) for item in items)
+        arms = [lists[0].changed(items=tuple(optional)), *(arm for arm in arms if arm not in lists)]
+    return Choice(tuple(arms), selector=PAST_LIMIT)
+
+
+def _distinct(value: Choice | Seq, into_lists: bool) -> list[Value]:
+    """Return each alternative of a choice or, with `into_lists`, each possible item of a list, once."""
+    found: list[Value] = []
+    seen: set[Value] = set()
+    pending: list[tuple[Value, bool]] = [(value, into_lists)]
+    while pending:
+        part, is_list = pending.pop()
+        spend()
+        if part.original in seen:
+            continue
+        seen.add(part.original)
+        if isinstance(part, Choice):
+            pending += [(arm.via(*part.trail), is_list) for arm in reversed(part.arms)]
+        elif is_list and isinstance(part, Seq):
+            pending += [(i.value, True) if isinstance(i, Spread) else (i, False) for i in reversed(part.items)]
+        else:
+            found.append(Spread(part) if is_list else part)
+    return found
 
 
 def merge(test: Test | None, first: Value, second: Value) -> Value:
@@ -139,6 +168,8 @@ def merge(test: Test | None, first: Value, second: Value) -> Value:
         return first if taken else second
     if first is CIRCULAR or second is CIRCULAR:
         return second if first is CIRCULAR else first
+    if isinstance(first, Record) and isinstance(second, Record) and _is_a_copy(first, second):
+        return _pair_records(first, second, _Merge(test))
     if isinstance(first, Seq) or isinstance(second, Seq):
         if shared := _merge_lists(test, first, second):
             return shared
@@ -147,7 +178,14 @@ def merge(test: Test | None, first: Value, second: Value) -> Value:
             return shared
     elif isinstance(second, Text) and (shared := _merge_texts(test, first, second)):
         return shared
-    return Choice((first, second), test)
+    return bounded(Choice((first, second), test))
+
+
+def _is_a_copy(first: Record, second: Record) -> bool:
+    """Say whether one dict was made from the other, as by `{**old, key: new}`."""
+    shared, spans = first.key_spans.items() & second.key_spans.items(), min(len(first.key_spans), len(second.key_spans))
+    is_one_base = first.base is second.base or bool(first.base and second.base and same(first.base, second.base))
+    return first.type == second.type == "dict" and is_one_base and first.at != second.at and len(shared) == spans > 0
 
 
 def _merge_texts(test: Test | None, first: Value, second: Value) -> Value | None:
@@ -186,7 +224,7 @@ def _merge_lists(test: Test | None, first: Value, second: Value) -> Value | None
     middle = Seq(left[start : len(left) - end]), Seq(right[start : len(right) - end])
     items = [merge(test, left[index], right[index]) for index in range(start)]
     if middle[0].items or middle[1].items:
-        items.append(Spread(Choice(middle, test)))
+        items.append(Spread(bounded(Choice(middle, test))))
     items += [merge(test, left[index], right[index]) for index in range(-end, 0)]
     return model.changed(items=tuple(items))
 
@@ -202,6 +240,7 @@ def widen(shape: Repeat | View, before: Value, after: Value) -> Value:
         return before
     if before is ABSENT or before is CIRCULAR:
         return after
+    spend()
     if one_object(before, after) and (both := _pairwise(after, before, _Widen(shape))):
         return both
     if isinstance(after, Seq):
@@ -220,7 +259,7 @@ def widen(shape: Repeat | View, before: Value, after: Value) -> Value:
             return Text((*new[: len(old)], shape.changed(body=concat(new[len(old) :]))))
     if isinstance(shape, View):
         return after
-    return Choice((after, before), selector=shape.state, at=shape.loop or NOWHERE, is_carried=shape.loop is not None)
+    return bounded(Choice((after, before), None, shape.state, shape.loop or NOWHERE, is_carried=shape.loop is not None))
 
 
 class _Merge:
@@ -272,7 +311,7 @@ def _pairwise(first: Value, second: Value, join: _Merge | _Widen) -> Value | Non
     if isinstance(first, View) and isinstance(second, View):
         return first.changed(body=join.values(first.body, second.body))
     if isinstance(first, Choice) and isinstance(second, Choice):
-        return first.changed(arms=tuple(map(join.values, first.arms, second.arms)))
+        return bounded(first.changed(arms=tuple(map(join.values, first.arms, second.arms))))
     return None
 
 

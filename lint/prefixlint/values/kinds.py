@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.values.meter import Exhausted, spend, within
+from prefixlint.values.meter import Exhausted, spend, spend_on_copy, within
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 V = TypeVar("V", bound="Value")
@@ -19,6 +19,8 @@ _blank = object.__new__
 class Value:
     trail: Trail = ()
     _original: Value | None = None
+    forks = 0
+    """How many choices it would hold if those that its arms share were written out for each."""
 
     @property
     def original(self) -> Value:
@@ -30,7 +32,11 @@ class Value:
         copy = _blank(type(self))
         copy.__dict__ = state = self.__dict__ | fields
         state["_original"] = None
+        copy.__post_init__()
         return copy
+
+    def __post_init__(self) -> None:
+        """Charge for the parts of a value that has just been made."""
 
     def _same_but(self: V, **fields: Any) -> V:
         spend()
@@ -41,6 +47,7 @@ class Value:
 
     def via(self: V, *steps: Step) -> V:
         """Return the value as it is after passing these steps."""
+        spend_on_copy(len(self.trail) // 16)
         return self._same_but(trail=self.trail + steps) if steps else self
 
 
@@ -145,6 +152,9 @@ class PathName(Const):
 class Text(Value):
     parts: tuple[Value, ...]
 
+    def __post_init__(self) -> None:
+        spend_on_copy(len(self.parts))
+
 
 @dataclass(eq=False, repr=False)
 class Derived(Value):
@@ -217,6 +227,9 @@ class Unknown(Value):
     origins: Callable[[tuple[Hashable, ...]], Value] | None = None
     """Gives what callers anywhere in the project pass for it, at a path. That takes a search, so it is put off."""
 
+    def __post_init__(self) -> None:
+        spend_on_copy(len(self.edits))
+
     @property
     def identity(self) -> tuple[Hashable, ...]:
         return (self.at, *self.path)
@@ -242,12 +255,19 @@ class Choice(Value):
     is_carried: bool = False
     """The loop at `at` turns the second arm into the first."""
 
+    def __post_init__(self) -> None:
+        spend_on_copy(len(self.arms))
+        self.forks = (self.selector is not PAST_LIMIT) + sum([arm.forks for arm in self.arms])
+
 
 @dataclass(eq=False, repr=False)
 class Spread(Value):
     """In a list: all the items of a value that is not a plain list."""
 
     value: Value
+
+    def __post_init__(self) -> None:
+        self.forks = self.value.forks
 
     def via(self, *steps: Step) -> Spread:
         return self._same_but(value=self.value.via(*steps))
@@ -294,6 +314,10 @@ class Seq(Value):
     is_keys: bool = False
     """A view of a mapping's keys, which is ordered but makes a set under `&`, `|` and `-`."""
 
+    def __post_init__(self) -> None:
+        spend_on_copy(len(self.items))
+        self.forks = sum([item.forks for item in self.items])
+
     def via(self, *steps: Step) -> Seq:
         unordered = self.unordered and self.unordered.via(*steps)
         return self._same_but(items=tuple([item.via(*steps) for item in self.items]), unordered=unordered)
@@ -316,7 +340,11 @@ class Record(Value):
     put_first: Step | None = None
     """Where it was put at the front of a list."""
 
+    def __post_init__(self) -> None:
+        spend_on_copy(len(self.fields) + len(self.extra))
+
     def via(self, *steps: Step) -> Record:
+        spend_on_copy(len(self.fields))
         return self._same_but(
             fields={key: lazy.via(*steps) for key, lazy in self.fields.items()},
             base=self.base and self.base.via(*steps),

@@ -28,11 +28,13 @@ from prefixlint.values.kinds import (
     Value,
     View,
 )
+from prefixlint.values.meter import spend
 from prefixlint.values.trail import Step
 from prefixlint.values.truth import alternatives, integer
 
 EACH = "[*]"
 Items = tuple[Value, ...]
+_MOST_FORMS = 3
 
 
 def pairs_of(record: Record) -> Items:
@@ -72,26 +74,22 @@ def element_of(value: Value) -> Value:
 def blurred(segment: Repeat | View) -> Repeat | View:
     """Forget the many forms that a loop gave to unknown items, since each further loop would multiply them."""
     if isinstance(segment, Repeat) and isinstance(segment.over, Unknown) and segment.over.kind != "turns":
-        forms = list(itertools.islice(members(iterated(segment.body)), LIMITS.forms + 1))
-        if len(forms) > LIMITS.forms and not segment.state:
+        forms = list(itertools.islice(members(iterated(segment.body)), _MOST_FORMS + 1))
+        if len(forms) > _MOST_FORMS and not segment.state:
             return segment.changed(body=Seq((element_of(segment.over),)))
     return segment
 
 
 def map_items(items: Items, change: Callable[[Value], Iterable[Value]], loop: Span | None = None) -> Items:
     """Replace each item with any number of items, keeping the list's repeats, choices and order."""
-    left = 4 * LIMITS.unrolled_items
 
     def listed(value: Value) -> Value:
         return Seq(visit(iterated(value)))
 
     def visit(items: Items) -> Items:
-        nonlocal left
         found: list[Value] = []
-        for index, item in enumerate(items):
-            left -= 1
-            if left < 0:
-                return (*found, Spread(Unknown("name", loop or NOWHERE, "more items than are followed", (index,))))
+        for item in items:
+            spend()
             if isinstance(item, (Repeat, View)):
                 found.append(item.changed(body=listed(blurred(item).body)))
             elif not isinstance(item, Spread):
@@ -110,10 +108,14 @@ def map_items(items: Items, change: Callable[[Value], Iterable[Value]], loop: Sp
 def members(items: Items) -> Iterator[Value]:
     """Yield every value that may be an item."""
     pending = list(reversed(items))
-    for _ in range(4 * LIMITS.unrolled_items):
-        if not pending:
-            return
+    seen: set[Value] = set()
+    while pending:
         item = pending.pop()
+        if item.original in seen:
+            continue
+        seen.add(item.original)
+        if not len(seen) % 16:
+            spend()
         if isinstance(item, (Repeat, View)):
             pending.extend(reversed(iterated(item.body)))
         elif not isinstance(item, Spread):
@@ -175,18 +177,14 @@ def in_stable_order(items: Items) -> Items:
 
 def joined(separator: Value, items: Items, show: Callable[[Value], Value]) -> Value:
     """Return `separator.join(items)`."""
-    left = LIMITS.parts
 
     def text_of(value: Value) -> Value:
         return visit(iterated(value)) if isinstance(value, (Seq, Record, Const)) else Derived("join", (value,))
 
     def visit(items: Items) -> Value:
-        nonlocal left
         parts: list[Value] = []
         for item in items:
-            left -= 1
-            if left < 0:
-                return concat([*parts, Unknown("limit", NOWHERE, "a list of too many parts")])
+            spend()
             if parts:
                 parts.append(separator)
             if isinstance(item, (Repeat, View)):
@@ -237,7 +235,7 @@ def _operands(value: Value) -> list[Value]:
     """Return the candidates for a bound, seeing through `max`, `min`, `int` and choices."""
     found: list[Value] = []
     pending = [value]
-    while pending and len(found) + len(pending) < LIMITS.alternatives:
+    while pending and len(found) + len(pending) < LIMITS.breadth:
         for arm in alternatives(pending.pop()):
             if isinstance(arm, Derived) and arm.operation in ("max", "min", "int"):
                 pending.extend(arm.inputs)

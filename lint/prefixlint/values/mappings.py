@@ -22,15 +22,17 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.lists import EACH, Items, is_plain
+from prefixlint.values.meter import spend
 from prefixlint.values.truth import alternatives
 
 
-def as_record(value: Value, at: Span, depth: int = 0) -> Record:
+def as_record(value: Value, at: Span) -> Record:
     """Return any mapping as one record, whose keys may each be present on some paths only."""
     if isinstance(value, Record):
         return value
-    if isinstance(value, Choice) and depth < 5:
-        first, *others = (as_record(arm.via(*value.trail), at, depth + 1) for arm in value.arms)
+    if isinstance(value, Choice):
+        spend(len(value.arms))
+        first, *others = (as_record(arm.via(*value.trail), at) for arm in value.arms)
         for other in others:
             both = merge(value.test, first, other.changed(token=first.token))
             first = both if isinstance(both, Record) else first

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from prefixlint.limits import LIMITS
@@ -15,41 +18,67 @@ class Exhausted(Exception):
     """The allowance is used up. Whatever marks a value as in progress must unmark it when this passes."""
 
 
-class _Meter:
+class Meter:
+    """The steps that one unit of work has left for what it is doing."""
+
     __slots__ = ("left",)
 
-    def __init__(self) -> None:
-        self.left = 0
+    def __init__(self, left: int = 0) -> None:
+        self.left = left
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Charge this meter for every value that is made. Values are lazy, so they cannot be handed one."""
+        token = _running.set(self)
+        try:
+            yield
+        finally:
+            _running.reset(token)
 
 
-# One for the process, as values have no owner to keep it. The engine runs one unit at a time.
-METER = _Meter()
+_running = ContextVar("meter", default=Meter(sys.maxsize))  # noqa: B039  # only constants are made outside a unit
+
+
+def steps_left() -> int:
+    return _running.get().left
 
 
 def spend(steps: int = 1) -> None:
-    if METER.left < steps:
+    meter = _running.get()
+    if meter.left < steps:
         raise Exhausted
-    METER.left -= steps
+    meter.left -= steps
+
+
+def spend_on_copy(items: int) -> None:
+    """Charge for making a collection. Copying an item is far quicker than a step of evaluation."""
+    if items >= 16:
+        spend(items // 16)
 
 
 def within(allowance: int, work: Callable[[], T], otherwise: U) -> T | U:
     """Do work on a part of the present allowance. If that is all there is, running out ends the outer work too."""
-    kept = METER.left - allowance
+    meter = _running.get()
+    kept = meter.left - allowance
     if kept <= 0:
         return work()
-    METER.left = allowance
+    meter.left = allowance
     try:
         return work()
     except Exhausted:
         return otherwise
     finally:
-        METER.left += kept
+        meter.left += kept
 
 
-def on_a_share(share: float, work: Callable[[], T], otherwise: U) -> T | U:
-    """Do one of several pieces of work, so that the others are still done if it runs away."""
+def share_of(fraction: float) -> int:
     # A mere glance is never shared out: it would leave a poor answer behind for whoever asks in earnest.
-    return within(max(int(METER.left * share), LIMITS.least_share), work, otherwise)
+    return max(int(steps_left() * fraction), LIMITS.least_share)
+
+
+def on_a_share(fraction: float, work: Callable[[], T], otherwise: U) -> T | U:
+    """Do one of several pieces of work, so that the others are still done if it runs away."""
+    return within(share_of(fraction), work, otherwise)
 
 
 class Budget:
@@ -62,16 +91,14 @@ class Budget:
         """The pieces that have overrun a full share before, and are not tried again."""
 
     def spend_on(self, key: Hashable, work: Callable[[], T]) -> T | None:
+        """Return None if the work was not done."""
         if self.left <= 0 or key in self.runaways:
             return None
-        before, allowance = METER.left, min(self.each, self.left)
+        before, allowance = steps_left(), min(self.each, self.left)
         try:
-            found = within(allowance, work, TOO_MUCH)
+            found = within(allowance, work, None)
         finally:
-            self.left -= before - METER.left
-        if found is TOO_MUCH and allowance == self.each:
+            self.left -= before - steps_left()
+        if found is None and allowance == self.each:
             self.runaways.add(key)
-        return None if isinstance(found, Exhausted) else found
-
-
-TOO_MUCH = Exhausted()
+        return found

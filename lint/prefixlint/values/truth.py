@@ -18,8 +18,7 @@ from prefixlint.values.kinds import (
     Unknown,
     Value,
 )
-
-_MOST_SEEN = 2 * LIMITS.alternatives
+from prefixlint.values.meter import spend_on_copy
 
 
 def truth(value: Value) -> bool | None:
@@ -35,7 +34,7 @@ def truth(value: Value) -> bool | None:
         return None if value.fields or value.base or value.extra else False
     if isinstance(value, Choice):
         arms = alternatives(value)
-        found = {truth(arm) if not isinstance(arm, Choice) else None for arm in arms}
+        found = {truth(arm) for arm in arms}
         return found.pop() if len(found) == 1 else None
     return isinstance(value, Function) or None
 
@@ -57,7 +56,7 @@ def outcome(test: Test | None) -> bool | None:
 
 
 def alternatives(value: Value, with_trails: bool = False) -> list[Value]:
-    """Return the values that a choice may take. Past the cap on breadth, some are still choices."""
+    """Return the values that a choice may take."""
     if type(value) is not Choice:
         return [value]
     found: list[Value] = []
@@ -68,12 +67,13 @@ def alternatives(value: Value, with_trails: bool = False) -> list[Value]:
         original = value._original or value
         if original not in seen:
             seen.add(original)
-            if type(value) is not Choice or len(seen) >= _MOST_SEEN:
+            if type(value) is not Choice:
                 found.append(value)
             elif with_trails and value.trail:
                 pending += [arm.via(*value.trail) for arm in value.arms[::-1]]
             else:
                 pending += value.arms[::-1]
+    spend_on_copy(len(seen))
     return found
 
 

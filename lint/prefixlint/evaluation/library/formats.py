@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.clocks import is_clock, with_format
-from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
 from prefixlint.values.combine import concat, each
@@ -30,6 +29,7 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.mappings import as_record
+from prefixlint.values.meter import spend
 from prefixlint.values.trail import Certainty, Step
 from prefixlint.values.truth import alternatives, string
 
@@ -123,7 +123,8 @@ class Filler:
 
     def _visit(self, value: Value) -> Value:
         if value not in self.done:
-            self.done[value] = self._filled(value) if len(self.done) < LIMITS.parts else value
+            spend()
+            self.done[value] = self._filled(value)
         return self.done[value]
 
     def _filled(self, value: Value) -> Value:
@@ -154,7 +155,8 @@ class Filler:
             value = (
                 Const(template.value[hole.start], template.at) if key is None else self._printed(key, hole, template)
             )
-            if value is not ABSENT and len(parts) < LIMITS.parts:
+            if value is not ABSENT:
+                spend()
                 parts += [stretch(template, done, hole.start), value]
                 done = hole.end
         return concat([*parts, stretch(template, done, len(template.value))]) if parts else template
