@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.rewrites import Rewrite, rewrites
 from prefixlint.analyses.roles import Influence
 from prefixlint.drawing import Drawing, DrawnPart
@@ -241,6 +241,8 @@ def _excerpt(value: Value, block: Block) -> str:
 
 
 def _cached_prefix(layout: Layout, parts: list[DrawnPart]) -> tuple[int, str]:
+    if has_no_cache(layout):
+        return 0, "This model has no prompt cache."
     # A turn behind the history is free to vary, since it is sent again as it was.
     history = max((index for index, part in enumerate(parts) if part.label == "history"), default=len(parts))
     varying = (index for index, part in enumerate(parts[: history + 1]) if part.pace in ("request", "process"))

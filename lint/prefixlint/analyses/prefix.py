@@ -87,7 +87,8 @@ class Prefix:
         is_too_short = self._is_too_short(marker)
         severity: Severity = "warning"
         is_at_the_end = self._spares_the_start(block, influence)
-        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or is_at_the_end:
+        costs_nothing = is_at_the_end or has_no_cache(layout)
+        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or costs_nothing:
             severity = "hint"
         elif is_too_short:
             severity = "warning" if influence.kind in ("clock", "random") and not influence.leaf.fork else "hint"
@@ -184,6 +185,10 @@ class Prefix:
         leaves = (leaf.value for block in blocks for leaf in layout.walk(block).leaves if not leaf.fork)
         has_file = any(isinstance(value, Unknown) and value.kind == "fixed" and value.hint == "str" for value in leaves)
         return has_file or layout.extent(blocks).most >= layout.minimum * BYTES_PER_TOKEN
+
+
+def has_no_cache(layout: Layout) -> bool:
+    return layout.model is not None and not layout.model.caches
 
 
 def _may_be_long(value: Unknown) -> bool:

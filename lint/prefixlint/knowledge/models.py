@@ -20,6 +20,7 @@ _SCHEMA: Schema = {
     "names": list,
     "provider": get_args(Provider),
     "matching": get_args(Matching),
+    "caches": bool,
     "minimum": int,
     "interval": int,
     "features": list,
@@ -29,7 +30,7 @@ _SCHEMA: Schema = {
 # The keys that hold prices, which `Schema` has no type for.
 _PRICES = ("price", "read", "writes")
 
-_REGION_AND_MAKER = r"^(?:(?:global|us|eu|apac|au|jp|us-gov)\.)?(?:(?:anthropic|amazon|openai)\.)?"
+_REGION_AND_MAKER = r"^(?:(?:global|us|eu|apac|au|jp|ca|in|us-gov)\.)?(?:(?:anthropic|amazon|openai)\.)?"
 _DATE_AND_VERSION = r"(?:@default|[@-]\d{8}|-\d{4}-\d\d-\d\d|-v\d(?::\d)?)+$"
 _FAMILIES: Mapping[Provider, str] = {
     "anthropic": r"claude-",
@@ -55,6 +56,7 @@ class Model:
     disputed: frozenset[str] = frozenset()
     thinking: Thinking = "kept"
     interval: int | None = None
+    caches: bool = True
 
 
 class Models:
@@ -85,7 +87,14 @@ def seconds(ttl: object) -> int | None:
 def _bare(model_id: str) -> str:
     # Routes and ARNs end in a slash. Frameworks write `provider:model`, but `-v1:0` is a version.
     name = re.sub(r"^[a-z_-]+:(?=[a-z])", "", model_id.strip().lower().rpartition("/")[2])
-    return re.sub(_DATE_AND_VERSION, "", re.sub(_REGION_AND_MAKER, "", name))
+    name = re.sub(_DATE_AND_VERSION, "", re.sub(_REGION_AND_MAKER, "", name))
+    return _claude(name) if name.startswith("claude-") else name
+
+
+def _claude(name: str) -> str:
+    """Anthropic's aliases end in `-0` or `-latest`. Gateways write `4.5`, and some put it ahead of the family."""
+    name = re.sub(r"-0$|-latest$", "", name.replace(".", "-"))
+    return re.sub(r"^claude-([4-9](?:-\d)?)-([a-z]+)$", r"claude-\2-\1", name)
 
 
 def _family(name: str) -> Provider | None:
@@ -120,6 +129,7 @@ def _model(name: str, entry: Entry) -> Model:
         disputed=frozenset(entry.get("disputed", ())),
         thinking=entry.get("thinking", "kept"),
         interval=entry.get("interval"),
+        caches=entry.get("caches", True),
     )
 
 

@@ -73,6 +73,8 @@ def _nearly_shared(attempt: Attempt, match: Match) -> Diagnosis | None:
 
 def _uncached(attempt: Attempt) -> Diagnosis:
     prompt = attempt.prompt
+    if not prompt.model.caches:
+        return Diagnosis("below-minimum", f"{prompt.model.name} has no prompt cache, so no length is enough.")
     minimum = prompt.model.minimum or prompt.interval or 0
     if prompt.breakpoints or prompt.interval:
         if prompt.interval:

@@ -74,7 +74,8 @@ def _scale(prompt: Prompt, usage: Usage | None) -> float:
 
 def _long_enough(prompt: Prompt, scale: float, usage: Usage | None) -> list[Breakpoint]:
     minimum = prompt.model.minimum or 0
-    writes = [point for point in prompt.breakpoints if prompt.stops[point.stop].tokens * scale >= minimum]
+    points = prompt.breakpoints if prompt.model.caches else []
+    writes = [point for point in points if prompt.stops[point.stop].tokens * scale >= minimum]
     if not writes and usage and usage.tokens.read + usage.tokens.written:
         # The provider cached something, so the estimate was too low.
         return prompt.breakpoints[-1:]

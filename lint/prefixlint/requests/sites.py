@@ -149,7 +149,8 @@ def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Cal
         callee = decorator.func if isinstance(decorator, ast.Call) else decorator
         span = at.span(decorator)
         given = from_arguments(arguments_of(decorator, at)) if isinstance(decorator, ast.Call) else Record({}, span)
-        if any(holds(given, condition) for condition in shape.quiet_when):
+        lacks_its_keyword = shape.needs and not any(key in given.fields for key in shape.needs)
+        if lacks_its_keyword or any(holds(given, condition) for condition in shape.quiet_when):
             return None
         frame = at.frame
         value: Value = frame.machine.variable(function.name, frame.at(at.time + 1))

@@ -56,7 +56,9 @@ from collections.abc import Iterator
 
 from prefixlint.findings import Fix, Severity, TraceStep
 from prefixlint.layouts.layout import Layout
+from prefixlint.values.access import field
 from prefixlint.values.kinds import Record
+from prefixlint.values.truth import string
 from prefixlint_rules.support.marker_syntax import fault_in, right_key
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import marker_trace, traced
@@ -73,6 +75,7 @@ def check(layout: Layout) -> Iterator[Report]:
             fix = Fix("rename-key", f"Spell it `{key}`", True, (marker.span,), key)
             trace = marker_trace(layout, marker, "misspelt")
             yield Report("error" if is_sure else "warning", message, f"Spell it `{key}`.", marker.span, trace, (fix,))
+    yield from _wrong_request_lifetime(layout)
     for marker in layout.markers:
         is_refused_anyway = marker.level == "block" and layout.blocks[marker.index].refuses_markers
         if marker.level not in ("implicit", "option") and not is_refused_anyway and (fault := fault_in(layout, marker)):
@@ -82,6 +85,19 @@ def check(layout: Layout) -> Iterator[Report]:
                 layout, TraceStep(span, "not valid", "cause"), *marker_trace(layout, marker, "used here")[:-1]
             )
             yield Report(severity, fault.message, fault.help, span, tuple(_with_one_cause(trace)))
+
+
+def _wrong_request_lifetime(layout: Layout) -> Iterator[Report]:
+    """Chat Completions takes 12h only on a marker. Responses takes it for the whole request too."""
+    options = layout.setting("prompt_cache_options")
+    if layout.syntax != "openai" or not isinstance(options, Record):
+        return
+    ttl, is_chat = string(field(options, "ttl")), "input" not in layout.shape.messages
+    if ttl not in (None, "30m") and (is_chat or ttl != "12h"):
+        span = options.key_spans.get("ttl", options.at)
+        message = f'"{ttl}" is not a lifetime that `prompt_cache_options` can have in {layout.shape.api}.'
+        advice = 'Use "30m", and give "12h" to a `prompt_cache_breakpoint`.' if is_chat else 'Use "30m" or "12h".'
+        yield Report("error", message, advice, span, traced(layout, TraceStep(span, "not valid", "cause")))
 
 
 def _with_one_cause(trace: tuple[TraceStep, ...]) -> Iterator[TraceStep]:

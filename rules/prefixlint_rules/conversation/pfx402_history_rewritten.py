@@ -63,6 +63,7 @@ def turn(history, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.prefix import has_no_cache
 from prefixlint.analyses.rewrites import rewrites
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
@@ -82,6 +83,8 @@ _ADVICE = {
 
 
 def check(layout: Layout) -> Iterator[Report]:
+    if has_no_cache(layout):
+        return
     for rewrite in rewrites(layout):
         steps = [TraceStep(rewrite.span, "old turns change here", "cause"), *flow(rewrite.trail)]
         steps += [TraceStep(rewrite.cause, "this picks them")] if rewrite.cause else []

@@ -64,7 +64,7 @@ def run(history):
 from collections.abc import Iterator
 
 from prefixlint.analyses.forks import forks
-from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.roles import Influence
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.access import field
@@ -81,10 +81,21 @@ _ALL, _FROM_SYSTEM, _MESSAGES = (
 )
 _ANTHROPIC = {"speed": _FROM_SYSTEM, **dict.fromkeys(("tool_choice", "thinking", "output_config"), _MESSAGES)}
 _OPENAI = dict.fromkeys(("reasoning", "reasoning_effort", "parallel_tool_calls", "text.verbosity", "verbosity"), _ALL)
+_CLAUDE_ON_CONVERSE = dict.fromkeys(
+    (
+        "toolConfig.toolChoice",
+        "outputConfig",
+        "additionalModelRequestFields.thinking",
+        "additionalModelRequestFields.output_config",
+    ),
+    _MESSAGES,
+)
+# In recorded calls, Nova wrote its system checkpoint anew when only this changed.
+_NOVA = {"toolConfig.toolChoice": _ALL}
 
 
 def check(layout: Layout) -> Iterator[Report]:
-    if layout.is_one_shot or not layout.history or layout.shape.agent:
+    if layout.is_one_shot or not layout.history or layout.shape.agent or has_no_cache(layout):
         return
     changes = list(_changes(layout))
     for name, lost, influence in changes if changes and not any(forks(layout)) else ():
@@ -97,10 +108,16 @@ def check(layout: Layout) -> Iterator[Report]:
         yield Report("warning" if is_sure else "hint", message, advice, entry_of(influence), trace)
 
 
+def _settings_in_the_prefix(layout: Layout) -> dict[str, str]:
+    if layout.syntax == "converse":
+        return _NOVA if layout.model and layout.model.provider == "bedrock" else _CLAUDE_ON_CONVERSE
+    return _ANTHROPIC if "anthropic" in (layout.provider, layout.syntax) else _OPENAI
+
+
 def _changes(layout: Layout) -> Iterator[tuple[str, str, Influence]]:
     prefix = Prefix.of(layout)
     is_anthropic = layout.provider == "anthropic" or layout.syntax == "anthropic"
-    settings = {**dict.fromkeys(layout.shape.model[:1], _ALL), **(_ANTHROPIC if is_anthropic else _OPENAI)}
+    settings = {**dict.fromkeys(layout.shape.model[:1], _ALL), **_settings_in_the_prefix(layout)}
     values = [(f"`{path}`", lost, layout.setting(path)) for path, lost in settings.items()]
     documents = (block.content for block in layout.newest if block.kind == "document")
     values += [("citations", _FROM_SYSTEM, field(document, "citations")) for document in documents]

@@ -88,6 +88,7 @@ class Agent:
 from collections.abc import Iterator
 
 from prefixlint.analyses.forks import drops_the_tools, forks
+from prefixlint.analyses.prefix import has_no_cache
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report, listed
@@ -97,6 +98,8 @@ _NAMES = {"tools": "tools", "system": "system text"}
 
 
 def check(layout: Layout) -> Iterator[Report]:
+    if has_no_cache(layout):
+        return
     found = list(forks(layout))[:1]
     if not found and (with_tools := drops_the_tools(layout)):
         message = (

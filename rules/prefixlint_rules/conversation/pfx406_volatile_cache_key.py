@@ -54,7 +54,7 @@ def ask(conversation_id, history):
 
 from collections.abc import Iterator
 
-from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown
@@ -66,6 +66,8 @@ from prefixlint_rules.support.traces import flow, trace_of, traced
 
 
 def check(layout: Layout) -> Iterator[Report]:
+    if has_no_cache(layout):
+        return
     roles = Prefix.of(layout).roles
     for path in layout.shape.cache_key:
         key = layout.setting(path)

@@ -1,6 +1,6 @@
 """The report for a value that varies inside the prefix."""
 
-from prefixlint.analyses.prefix import Exposure
+from prefixlint.analyses.prefix import Exposure, has_no_cache
 from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
@@ -50,7 +50,7 @@ def consequence(exposure: Exposure) -> str:
 def exposure_report(layout: Layout, exposure: Exposure, what: str = "", advice: str = "", *fixes: Fix) -> Report:
     """`what` replaces the words on how often the value changes, and `advice` the usual way out."""
     influence, block = exposure.influence, exposure.block
-    ending = consequence(exposure)
+    ending = "nothing is lost yet, as this model has no prompt cache" if has_no_cache(layout) else consequence(exposure)
     joint = ", " if ending.startswith("so ") else "; "
     is_made_here = influence.kind in ("clock", "random") and influence.certainty is not Certainty.DOUBTFUL
     if layout.is_a_piece and is_made_here and influence.pace is Pace.REQUEST:

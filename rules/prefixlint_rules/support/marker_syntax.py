@@ -78,7 +78,9 @@ def _wrong_value(layout: Layout, marker: Marker) -> Fault | None:
     if ttl not in (None, *syntax.lifetimes) and (is_direct or not str(ttl).endswith("s")):
         advice = f'Use "{syntax.lifetimes[0]}" or "{syntax.lifetimes[1]}".'
         return Fault(f'"{ttl}" is not a lifetime that `{marker.key}` can have.', advice, value.key_spans.get("ttl"))
-    other = next((key for key in value.fields if key not in (syntax.field, "ttl", "scope")), None)
+    # `scope` is in no SDK's types, but the beta `prompt-caching-scope` adds it to Anthropic's marker.
+    keys = (syntax.field, "ttl", "scope") if marker.key == "cache_control" else (syntax.field, "ttl")
+    other = next((key for key in value.fields if key not in keys), None)
     return (
         Fault(f'`{marker.key}` has no key "{other}".', advice, value.key_spans.get(other))
         if other and is_direct

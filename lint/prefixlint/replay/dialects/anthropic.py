@@ -128,7 +128,7 @@ class _Layout:
             )
 
     def _lifetime(self, marker: object, path: str) -> str:
-        if isinstance(marker, dict) and without(marker, "ttl") == {"type": "ephemeral"}:
+        if isinstance(marker, dict) and without(marker, "ttl", "scope") == {"type": "ephemeral"}:
             ttl = marker.get("ttl") or "5m"
             if ttl in LIFETIMES:
                 return str(ttl)

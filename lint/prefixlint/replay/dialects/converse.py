@@ -33,6 +33,9 @@ class _Layout:
 
         config = record(body.get("toolConfig"), "toolConfig")
         extra = record(body.get("additionalModelRequestFields"), "additionalModelRequestFields")
+        choice: dict[str, object] = {"toolConfig": {"toolChoice": config.get("toolChoice") or {"auto": {}}}}
+        if model.provider == "bedrock":  # Nova loses everything to it, and Claude only the messages
+            self.blocks.append(settings("tools", choice))
         for path, tool in records(config.get("tools"), "toolConfig.tools"):
             self._add("tools", path, "tool", tool)
         for path, part in records(body.get("system"), "system"):
@@ -43,7 +46,8 @@ class _Layout:
             for part_path, part in records(message.get("content"), f"{path}.content")
         ]
         chosen = {
-            "toolConfig": {"toolChoice": config.get("toolChoice") or {"auto": {}}},
+            **choice,
+            "outputConfig": {"effort": record(body.get("outputConfig"), "outputConfig").get("effort") or "high"},
             "images": any("image" in part for _, _, part in parts),
             "additionalModelRequestFields": {key: extra.get(key) for key in ("thinking", "output_config")},
         }

@@ -60,6 +60,8 @@ class _Layout:
         """The last block of each message at which the implicit breakpoint can be."""
         self.refused: list[Rejection] = []
         self.ttl = self._lifetime(options.get("ttl") or "30m", "prompt_cache_options.ttl")
+        if self.ttl == "12h" and "messages" in body:
+            self._refuse("prompt_cache_options.ttl must be 30m in Chat Completions, where only a marker takes 12h")
 
         for key in ("tools", "functions"):
             for path, tool in records(body.get(key), key):
