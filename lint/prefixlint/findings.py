@@ -26,7 +26,7 @@ class TraceStep:
 class Fix:
     """An edit that removes a finding. What `spans` point at depends on `kind`:
 
-    sort: the expression to wrap in `sorted()`.
+    sort: a folder's listing, or a set where it is iterated or printed.
     sort-keys: the `dumps` call.
     rename-key: the misspelt string key, or keyword argument; `argument` is the right name.
     move-marker: the marker's holder (a dict literal, or the request call for a top-level marker), then the
@@ -38,6 +38,7 @@ class Fix:
     kind: FixKind
     title: str
     safe: bool
+    """A rule says whether it may be. It is offered as safe only if the code also proves it."""
     spans: tuple[Span, ...]
     argument: str = ""
 

@@ -32,15 +32,18 @@ def apply(data, *fixes):
     return next(iter(fix_files(Path(), findings, {"app.py": data}, unsafe=True)), None)
 
 
+IMPORTS = "\nimport json, os, yaml; from datetime import datetime; from yaml import dump as dumps\n"
+
+
 def fixed(kind, marked):
-    text, spans = spans_in(marked)
+    text, spans = spans_in(marked + IMPORTS)
     if kind == "move-marker":
         request = next(span for span in spans if text.split("\n")[span.line - 1].startswith("create", span.column - 1))
         spans = [next((span for span in spans if span != request), request), request]
     fix = Fix(kind, "", True, tuple(spans), "cache_control" if kind == "rename-key" else "")
     edited = apply(text.encode(), fix)
     assert bool(plan_for(fix, Code(parse(text), text.split("\n")))) == bool(edited)
-    return edited and edited.after.decode()
+    return edited and edited.after.decode().removesuffix(IMPORTS)
 
 
 def block(text):
@@ -70,6 +73,19 @@ def prewarm(before, after="pass", system="'text': S"):
         ("sort", "next(«p.glob('*')»)"),
         ("sort", "for f in «as_completed(jobs)»: pass"),
         ("sort", "async def f():\n    async for x in «y»: pass"),
+        ("sort", "''.join«(x for x in s)»"),
+        ("sort", "def f(tools):\n    return [tool.name for tool in «tools»]"),
+        ("sort", "def f(d):\n    return (p.name for p in «d.iterdir()»)"),
+        ("sort-keys", "«json.dumps(x, cls=Encoder)»"),
+        ("sort-keys", "«own.dumps(x)»"),
+        ("rename-key", "Block(«cacheControl=m»)"),
+        ("move-marker", "«create(system='S', messages=wrap([«{'cache_control': M}»]))»"),
+        ("date-only", 'f"{«clock.now()»}"'),
+        ("date-only", "def show(t):\n    return «t.strftime('%F %T')»\nf'It is {show(now)}'"),
+        ("date-only", "«moment.isoformat()»"),
+        ("date-only", "template.render(now=«datetime.now()»)"),
+        ("split-block", block('f"{RULES} {«note»}"')),
+        ("split-block", block('"Rules %s. " "Time: %s" % (a, «now») + "."')),
         ("sort-keys", "«json.dumps(x, **options)»"),
         ("sort-keys", "«json.dumps(x, sort_keys=True)»"),
         ("sort-keys", "«json.dumps(x, sort_keys=flag)»"),
@@ -84,14 +100,13 @@ def prewarm(before, after="pass", system="'text': S"):
         ("move-marker", prewarm("turn = «{'cache_control': M}»", after="global turn")),
         ("move-marker", prewarm("m = mark(); turn = «{'cache_control': m}»; m = None")),
         ("move-marker", "turn = «{'cache_control': M}»\n" + prewarm("pass")),
-        ("date-only", "now = «datetime.now()»"),
+        ("date-only", "now = «datetime.now()»\ndef f(): return now.hour"),
         ("date-only", 'f"{«time.time()»}"'),
         ("date-only", 'f"{«now»}"'),
         ("date-only", '"{:%H:%M}".format(«datetime.now()»)'),
         ("date-only", 'TEXT = "{now.hour}"\nTEXT.format(now=«datetime.now()»)'),
         ("date-only", 'def f():\n    now = «datetime.now()»\n    return "{now:%X}".format(now=now)'),
         ("date-only", '«now.time().strftime("%H:%M")»'),
-        ("sort", 'list(«{"a", None}»)'),
         ("date-only", "«now.strftime(FORMAT)»"),
         ("date-only", 'f"{«datetime.now()» - start}"'),
         ("split-block", block('f"{«now»} then the rules"')),
@@ -108,15 +123,27 @@ def test_left_alone(kind, marked):
     ("kind", "marked", "expected"),
     [
         ("sort", "é = 'é'.join( «names» )  # why", "é = 'é'.join( sorted(names) )  # why"),
-        ("sort", "for x in«{a, b}»: pass", "for x in sorted({a, b}): pass"),
-        ("sort", "''.join«(x for x in s)»", "''.join(sorted(x for x in s))"),
+        ("sort", "for x in«{a, b}»: pass", "for x in sorted({a, b}, key=str): pass"),
+        ("sort", "''.join(x.name for x in «s»)", "''.join(sorted(x.name for x in s))"),
+        ("sort", 'list(«{"a", None}»)', 'sorted({"a", None}, key=str)'),
+        ("sort", "s = {'a'}\n'Teams: ' + «str(s)»", "s = {'a'}\n'Teams: ' + str(sorted(s))"),
         ("sort", "files = «os.listdir(d)»", "files = sorted(os.listdir(d))"),
-        ("sort", 'f"""a\n{s} {j(«s»)}\n"""', 'f"""a\n{s} {j(sorted(s))}\n"""'),
+        ("sort", 'f"""a\n{t} {"".join(«s»)}\n"""', 'f"""a\n{t} {"".join(sorted(s))}\n"""'),
         ("sort", 'f"{", ".join(«s»)}"', 'f"{", ".join(sorted(s))}"'),
-        ("sort", "@tool(list(«s»))\ndef f[T](): pass", "@tool(sorted(s))\ndef f[T](): pass"),
-        ("sort", "def f():\n a = «d.iterdir()»\n for x in a: x", "def f():\n a = d.iterdir()\n for x in sorted(a): x"),
-        ("date-only", "def f():\n t = «dt.now()»\n f'{t}'", "def f():\n t = dt.now().date()\n f'{t}'"),
-        ("sort-keys", "«json.dumps((x))»", "json.dumps((x), sort_keys=True)"),
+        ("sort", "@tool(list(«s»))\ndef f[T](): pass", "@tool(sorted(s, key=str))\ndef f[T](): pass"),
+        (
+            "sort",
+            "def f():\n a = «d.iterdir()»\n for x in a: x",
+            "def f():\n a = d.iterdir()\n for x in sorted(a, key=str): x",
+        ),
+        ("date-only", "def f():\n t = «datetime.now()»\n f'{t}'", "def f():\n t = datetime.now().date()\n f'{t}'"),
+        ("sort-keys", "«json.dumps((x))»", "json.dumps((json.loads(json.dumps(x))), sort_keys=True)"),
+        ("sort-keys", "«json.dumps(reply.json())»", "json.dumps(reply.json(), sort_keys=True)"),
+        (
+            "sort-keys",
+            "def f(x: dict[str, list[int]]): «json.dumps(x)»",
+            "def f(x: dict[str, list[int]]): json.dumps(x, sort_keys=True)",
+        ),
         ("sort-keys", "«dumps(x, indent=(2),)»", "dumps(x, indent=(2), sort_keys=True,)"),
         ("sort-keys", "«dumps(\n\tx,  # why\n)»", "dumps(\n\tx,  # why\n\tsort_keys=True,\n)"),
         (
@@ -160,7 +187,7 @@ def test_left_alone(kind, marked):
             prewarm("block = {'text': '.'}; turn = {'content': [block]}", system="'text': S, \"cache_control\": M"),
         ),
         ("date-only", 'f"{«datetime.now(UTC)»}"', 'f"{datetime.now(UTC).date()}"'),
-        ("date-only", '"{t} {n:>3}".format(t=«c.now()»)', '"{t} {n:>3}".format(t=c.now().date())'),
+        ("date-only", '"{t} {n:>3}".format(t=«datetime.now()»)', '"{t} {n:>3}".format(t=datetime.now().date())'),
         ("date-only", 'f"{«now»:%d %b %H:%M}"', 'f"{now:%d %b}"'),
         ("date-only", "«datetime.now()».isoformat(timespec='seconds')", "datetime.now().date().isoformat()"),
         ("date-only", "«now.strftime('%A, %B %d at %I:%M %p')»", "now.strftime('%A, %B %d')"),
@@ -168,11 +195,11 @@ def test_left_alone(kind, marked):
         ("date-only", '«time.strftime("%H:%M (%A)")»', 'time.strftime("%Y-%m-%d")'),
         ("split-block", block('f"{RULES}\\nTime: {«now»}."'), blocks('f"{RULES}\\n"', 'f"Time: {now}."')),
         ("split-block", block('f"Be kind. It is {«now»}"'), blocks('"Be kind. "', 'f"It is {now}"')),
-        ("split-block", block('f"{RULES} {«now»}"'), blocks('f"{RULES} "', 'f"{now}"')),
+        ("split-block", block('f"{RULES} {«now»}."'), blocks('f"{RULES} "', 'f"{now}."')),
         ("split-block", block('f"""Rules\nTime: {«now»}\n"""'), blocks('"""Rules\n"""', 'f"""Time: {now}\n"""')),
         ("split-block", block('"Rules. " f"Time: {«now»}"'), blocks('"Rules. "', 'f"Time: {now}"')),
         ("split-block", block('RULES + "Time: " + str(«now»)'), blocks("RULES", '"Time: " + str(now)')),
-        ("split-block", block('(A + B) + f"\\n{«now»}"'), blocks("(A + B)", 'f"\\n{now}"')),
+        ("split-block", block('(A + B) + f"\\n{«now»}."'), blocks("(A + B)", 'f"\\n{now}."')),
     ],
 )
 def test_rewritten(kind, marked, expected):
@@ -180,21 +207,21 @@ def test_rewritten(kind, marked, expected):
 
 
 def test_mixed_line_ends_stay_mixed():
-    _, spans = spans_in("a = 1\nb = 2\n«dumps(\n    x,\n)»\n")
-    edited = apply(b"a = 1\rb = 2\ndumps(\n    x,\r\n)\n", Fix("sort-keys", "", False, tuple(spans)))
-    assert edited.after == b"a = 1\rb = 2\ndumps(\n    x,\r\n    sort_keys=True,\r\n)\n"
+    _, spans = spans_in("import yaml\nb = 2\n«yaml.dump(\n    x,\n)»\n")
+    edited = apply(b"import yaml\rb = 2\nyaml.dump(\n    x,\r\n)\n", Fix("sort-keys", "", False, tuple(spans)))
+    assert edited.after == b"import yaml\rb = 2\nyaml.dump(\n    x,\r\n    sort_keys=True,\r\n)\n"
 
 
 def test_a_fix_inside_text_that_moves_waits_for_the_next_round():
-    text, (holder, clock) = spans_in(block('f"Rules. {«datetime.now()»}"'))
+    text, (holder, clock) = spans_in(block('f"Rules. {«datetime.now()»}"') + IMPORTS)
     split, date = Fix("split-block", "", False, (holder, clock)), Fix("date-only", "", False, (clock,))
     edited = apply(text.encode(), split, date)
     assert [finding.fix for finding in edited.fixed] == [split]
-    assert edited.after.decode() == blocks('"Rules. "', 'f"{datetime.now()}"')
+    assert edited.after.decode() == blocks('"Rules. "', 'f"{datetime.now()}"') + IMPORTS
 
 
 def test_one_edit_can_mend_two_findings():
-    text, spans = spans_in("j(«s»)")
+    text, spans = spans_in("''.join(«s»)")
     fix = Fix("sort", "", True, tuple(spans))
     edited = apply(text.encode(), fix, fix)
-    assert (edited.after, len(edited.fixed)) == (b"j(sorted(s))", 2)
+    assert (edited.after, len(edited.fixed)) == (b"''.join(sorted(s))", 2)

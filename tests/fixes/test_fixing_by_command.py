@@ -51,9 +51,9 @@ SAFE = {
 UNSAFE = {
     "sort": (
         program("str(list({a.key for a in load()}))"),
-        program("str(sorted({a.key for a in load()}))"),
+        program("str(sorted({a.key for a in load()}, key=str))"),
     ),
-    "sort-keys": (dumping("profile"), dumping("profile, sort_keys=True")),
+    "sort-keys": (dumping("profile"), dumping("json.loads(json.dumps(profile)), sort_keys=True")),
     "date-only": (program('f"It is {datetime.now():%d %B %H:%M}."'), program('f"It is {datetime.now():%d %B}."')),
     "split-block": (
         request(marked('f"{RULES}\\nTime: {datetime.now()}"')),

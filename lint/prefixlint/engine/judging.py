@@ -98,20 +98,11 @@ def _judged(layout: Layout) -> Iterator[tuple[object, ...]]:
 
 
 def _finding(rule: Rule, report: Report, project: Project) -> Finding:
-    fix = _first_that_fits(report.fixes, project) if report.severity != "hint" else None
+    fix = _first_that_fits(report.fixes, project) if report.fixes and report.severity != "hint" else None
     return Finding(rule.code, rule.name, report.severity, report.message, report.help, report.span, report.trace, fix)
 
 
 def _first_that_fits(fixes: Iterable[Fix], project: Project) -> Fix | None:
-    for fix in fixes:
-        from prefixlint.fixes.applicable import plan_for
-        from prefixlint.fixes.code import Code
+    from prefixlint.fixes.applicable import first_that_fits
 
-        if module := project.module(fix.spans[0].path) if fix.spans[0].path.endswith(".py") else None:
-            code = Code(module.tree, module.lines)
-            plan = plan_for(fix, code)
-            for name in code.names_sought:
-                project.look_for(name)
-            if plan:
-                return fix
-    return None
+    return first_that_fits(fixes, project)

@@ -40,7 +40,7 @@ def edits_for(fix: Fix, code: Code) -> list[Edit]:
     """Return a fix's edits in order, or none if it does not fit."""
     plan = plan_for(fix, code)
     try:
-        return sorted(plan()) if plan else []
+        return sorted(plan.edits(), key=_place) if plan else []
     except (SyntaxError, RecursionError):  # the rare expression that Python parses and LibCST does not
         return []
 
@@ -65,6 +65,11 @@ def _fix_file(path: str, before: bytes, findings: list[Finding]) -> Edited | Non
     return Edited(path, before, after, tuple(finding for fixed in chosen.values() for finding in fixed))
 
 
+def _place(edit: Edit) -> tuple[int, int]:
+    """Two insertions at one place keep the order in which they were planned."""
+    return edit.start, edit.end
+
+
 def _touch(some: Iterable[Edit], others: Iterable[Edit]) -> bool:
     return any(one.start <= other.end and other.start <= one.end for one in some for other in others)
 
@@ -86,7 +91,7 @@ def _edited(path: str, before: bytes, code: Code, fixes: Iterable[tuple[Edit, ..
 
     pieces: list[str] = []
     position = 0
-    for start, end, text in sorted(edit for edits in fixes for edit in edits):
+    for start, end, text in sorted((edit for edits in fixes for edit in edits), key=_place):
         while text and start < end and code.text[start] == text[0]:
             start, text = start + 1, text[1:]  # what stays keeps its own line ends, even if they are mixed
         newline = line_ends[min(line_of(start), len(line_ends) - 1)][0] if line_ends else "\n"

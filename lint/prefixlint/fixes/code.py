@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,8 +16,14 @@ class Edit(NamedTuple):
     text: str
 
 
-Plan = Callable[[], list[Edit]]
-"""A fix that is known to fit. Working out its edits may need LibCST, so that waits until they are wanted."""
+class Plan(NamedTuple):
+    """A fix that fits the code, and cannot make it raise."""
+
+    edits: Callable[[], list[Edit]]
+    """Working them out may need LibCST, so that waits until they are wanted."""
+    is_safe: bool = False
+    argument: str = ""
+    """What other files have shown that the edits depend on. It comes back as the fix's argument."""
 
 
 class Code:
@@ -27,9 +32,19 @@ class Code:
         self.lines = lines
         self.text = "\n".join(lines)
         self.line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
-        self.names_sought: set[str] = set()
         self.parents: dict[ast.AST, ast.AST] = {}
-        """Filled in on the way to each span that is looked up."""
+        self.note: Callable[[str], object] = str
+        """Told of each name that is looked up, since a proof lasts only while those names' mentions do."""
+        self._mentions: dict[str, list[ast.AST]] = {}
+        pending: list[ast.AST] = [tree]
+        for node in pending:
+            if isinstance(node, ast.JoinedStr):
+                place_fields(node, lines)
+            for name in _names_in(node):
+                self._mentions.setdefault(name, []).append(node)
+            for child in ast.iter_child_nodes(node):
+                self.parents[child] = node
+                pending.append(child)
 
     def start(self, node: Located) -> int:
         return self._offset(node.lineno, node.col_offset)
@@ -53,16 +68,11 @@ class Code:
         pending: list[ast.AST] = [self.tree]
         while pending:
             node = pending.pop()
-            if isinstance(node, ast.JoinedStr):
-                place_fields(node, self.lines)
             if isinstance(node, ast.expr | ast.keyword) and not self._is_part_of_a_string(node):
                 is_name_of_keyword = isinstance(node, ast.keyword) and end == start + len(node.arg or "")
                 if self.start(node) == start and (self.end(node) == end or is_name_of_keyword):
                     found = node
-            for child in ast.iter_child_nodes(node):
-                if _may_cover(child, span.line):
-                    self.parents[child] = node
-                    pending.append(child)
+            pending += (child for child in ast.iter_child_nodes(node) if _may_cover(child, span.line))
         return found
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -70,27 +80,10 @@ class Code:
             node = self.parents[node]
             yield node
 
-    def bindings(self, name: str) -> list[ast.AST]:
-        """Return all that binds a name anywhere in the file: the whole statement, for an import or assignment."""
-        self.names_sought.add(name)
-        return self._bindings.get(name, []) if name in self.text else []
-
-    @cached_property
-    def _bindings(self) -> dict[str, list[ast.AST]]:
-        found: dict[str, list[ast.AST]] = {}
-        assignments: dict[ast.AST, ast.AST] = {}
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
-                    assignments[target] = node
-                case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-                    found.setdefault(name, []).append(assignments.get(node, node))
-                case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
-                    found.setdefault(name, []).append(node)
-                case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-                    for alias in aliases:
-                        found.setdefault(alias.asname or alias.name, []).append(node)
-        return found
+    def mentions(self, name: str) -> list[ast.AST]:
+        """Return each node that binds or reads a name, or spells it as an attribute, a keyword or a whole string."""
+        self.note(name)
+        return self._mentions.get(name, [])
 
     def _is_part_of_a_string(self, node: ast.AST) -> bool:
         # Their positions differ from one Python to the next.
@@ -99,6 +92,20 @@ class Code:
 
     def _offset(self, line: int, byte_column: int) -> int:
         return self.line_starts[line - 1] + len(self.lines[line - 1].encode()[:byte_column].decode(errors="ignore"))
+
+
+def _names_in(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+            return [name]
+        case ast.arg(arg=name) | ast.keyword(arg=str(name)) | ast.MatchMapping(rest=str(name)):
+            return [name]
+        case ast.alias():
+            return list(dict.fromkeys([node.asname or node.name.partition(".")[0], node.name]))
+        case ast.Global(names=names) | ast.Nonlocal(names=names) | ast.MatchClass(kwd_attrs=names):
+            return names
+    defined = getattr(node, "name", None)
+    return [defined] if isinstance(defined, str) else []
 
 
 def _may_cover(node: ast.AST, line: int) -> bool:

@@ -2,76 +2,136 @@
 
 import ast
 import re
+from enum import IntEnum
 
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan
-from prefixlint.fixes.variables import uses_of
+from prefixlint.fixes.elsewhere import Elsewhere, Mention
+from prefixlint.fixes.kinds import Kinds
+from prefixlint.fixes.onward import next_places
+from prefixlint.fixes.variables import callee, method_name, only_value, variable_of
 from prefixlint.source.module import last_name
 
-_GIVES_A_DATETIME = frozenset({"now", "utcnow", "today", "astimezone"})
 _TIME_DIRECTIVE = re.compile(r"%[-_0^#]?[HIklMSfpPrRTXcs+]")
 # From the first directive for a date to the last, with a unit such as 日 or a bracket that closes behind it.
 _DATE_PART = re.compile(r"(?:.*%[-_0^#]?[aAbBCdDeFGhjmuUVwWxyY])(?:[^\x00-\x7f]|\))?")
-_FIELD_OF_A_TIME = re.compile(rf"\{{\w*(?:\.|:[^{{}}]*{_TIME_DIRECTIVE.pattern})")
+_FIELD_THAT_LOOKS_INSIDE = re.compile(r"\{\w*(?:[.\[]|:[^{}]*%)")
 _PLAIN_LITERAL = re.compile(r"""(?P<quote>["'])(?P<format>[^"'\\]*)(?P=quote)""")
 _SPEC = re.compile(r"[\s)]*:(?P<format>[^{}\\]*)\}")
+_KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "upper", "lower", "format", "replace", "encode"})
+_FILLS_A_TEMPLATE = frozenset({"format", "render", "substitute", "safe_substitute", "replace"})
+_PARSERS = frozenset({"strptime", "fromisoformat", "parse", "isoparse", "int", "float", "match", "search", "fullmatch"})
+_MOST_PLACES = 100
 
 
-def date_only(fix: Fix, code: Code) -> Plan | None:
+class _Form(IntEnum):
+    DATETIME = 0
+    STAMP = 1
+    """The time as text, and nothing else."""
+    PROSE = 2
+
+
+def date_only(fix: Fix, code: Code, elsewhere: Elsewhere) -> Plan | None:
     node = code.node_at(fix.spans[0])
     if not isinstance(node, ast.expr):
         return None
     parent = code.parents[node]
-    if isinstance(parent, ast.Attribute) and isinstance(call := code.parents[parent], ast.Call):
+    if isinstance(parent, ast.Attribute) and isinstance(call := code.parents[parent], ast.Call) and call.func is parent:
         node, parent = call, code.parents[call]
+    edit, form, is_datetime = None, _Form.STAMP, Kinds(code).is_datetime
     match node:
         case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Attribute(attr="date" | "time" | "timetz")))):
-            return None
+            pass
         case ast.Call(func=ast.Attribute(attr="strftime") | ast.Name(id="strftime"), args=arguments):
             literals = (_PLAIN_LITERAL.fullmatch(code.text, code.start(each), code.end(each)) for each in arguments)
-            return _cut_format(next(filter(None, literals), None))
-        case ast.Call(func=ast.Attribute(attr="isoformat") as method) if "#" not in code.source(node):
-            return lambda: [Edit(code.end(method) - len(method.attr), code.end(node), "date().isoformat()")]
-    if isinstance(parent, ast.FormattedValue) and parent.format_spec:
-        return _cut_format(_SPEC.match(code.text, code.end(node)))
-    if isinstance(node, ast.Call) and last_name(node) in _GIVES_A_DATETIME and _is_only_printed(node, code):
-        return lambda: [Edit(code.end(node), code.end(node), ".date()")]
+            edit = _cut_format(next(filter(None, literals), None))
+        case ast.Call(func=ast.Attribute(attr="isoformat") as method):
+            if "#" not in code.source(node) and is_datetime(method.value):
+                edit = Edit(code.end(method) - len(method.attr), code.end(node), "date().isoformat()")
+        case _ if isinstance(parent, ast.FormattedValue) and parent.format_spec:
+            edit = _cut_format(_SPEC.match(code.text, code.end(node)))
+        case ast.Call() if is_datetime(node):
+            edit, form = Edit(code.end(node), code.end(node), ".date()"), _Form.DATETIME
+    return Plan(lambda: [edit]) if edit and _is_only_printed(Mention(code, node), form, elsewhere) else None
+
+
+def _is_only_printed(start: Mention, first: _Form, elsewhere: Elsewhere) -> bool:
+    """Say whether a time ends as words in a text, is never taken apart, and is made for one caller alone."""
+    pending = [(start, first, True)]
+    seen = {start.node}
+    for (code, node), form, is_edited_function in pending:
+        parent = code.parents[node]
+        onward = next_places(code, node, elsewhere)
+        if isinstance(parent, ast.Return):
+            if onward is None or len(onward) > 1:
+                if is_edited_function or form < _Form.PROSE:
+                    return False
+                continue
+            if is_edited_function and form < _Form.PROSE and _reads_a_parameter(*start):
+                return False  # a general helper, though it has one caller today
+            is_edited_function = False
+        elif onward is None:
+            if (made := _made_of(node, form, code)) is None:
+                if form < _Form.PROSE or _takes_apart(parent):
+                    return False
+                continue
+            onward, form = [Mention(code, made[0])], made[1]
+        pending += ((place, form, is_edited_function) for place in onward if place.node not in seen)
+        seen.update(place.node for place in onward)
+        if len(pending) > _MOST_PLACES:
+            return False
+    return True
+
+
+def _reads_a_parameter(code: Code, expression: ast.AST) -> bool:
+    names = (node for node in ast.walk(expression) if isinstance(node, ast.Name) and node.id not in ("self", "cls"))
+    return any(isinstance(binding, ast.arg) for name in names for binding in variable_of(name, code).bindings)
+
+
+def _made_of(node: ast.AST, form: _Form, code: Code) -> tuple[ast.AST, _Form] | None:
+    """Return the text that a value is written into here."""
+    parent = code.parents[node]
+    outer = code.parents.get(parent, parent)
+    is_text = form > _Form.DATETIME
+    match parent:
+        case ast.FormattedValue(format_spec=spec) if isinstance(outer, ast.JoinedStr) and (is_text or not spec):
+            return outer, _Form.PROSE if len(outer.values) > 1 else max(form, _Form.STAMP)
+        case ast.BinOp(op=ast.Add()) if is_text:
+            return parent, _Form.PROSE
+        case ast.BinOp(op=ast.Mod()):
+            return parent, _Form.PROSE
+        case ast.Tuple() if isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.Mod):
+            return outer, _Form.PROSE
+        case ast.Attribute(attr=method) if is_text and method in _KEEPS_TEXT and isinstance(outer, ast.Call):
+            return outer, form
+        case ast.List() | ast.Tuple() if is_text and method_name(outer) == "join":
+            return outer, _Form.PROSE
+    call = outer if isinstance(parent, ast.keyword) else parent
+    if callee(call, code) == "str":
+        return call, max(form, _Form.STAMP)
+    match call:
+        case ast.Call(func=ast.Attribute(attr=method)) if is_text and method in _FILLS_A_TEMPLATE:
+            return call, _Form.PROSE
+        case ast.Call(func=ast.Attribute(attr="format", value=template)) if _only_prints(template, code):
+            return call, _Form.PROSE
     return None
 
 
-def _is_only_printed(clock: ast.expr, code: Code) -> bool:
-    """A datetime that is kept may be asked for its hour later."""
-    if uses := uses_of(clock, code):
-        return all(_prints(code.parents[use], code) for use in uses)
-    parent = code.parents[clock]
-    is_handed_on = isinstance(parent, ast.Call | ast.keyword | ast.Tuple | ast.Dict)
-    return _prints(parent, code) or (is_handed_on and not _asks_for_the_time(parent, code))
-
-
-def _asks_for_the_time(node: ast.AST, code: Code) -> bool:
+def _only_prints(template: ast.expr, code: Code) -> bool:
     """A date would fill `{now:%H:%M}` with midnight, and has no `{now.hour}`."""
-    match code.parents[node] if isinstance(node, ast.keyword) else node:
-        case ast.Call(func=ast.Attribute(attr="format", value=template)):
-            places = code.bindings(template.id) if isinstance(template, ast.Name) else [template]
-            texts = (part.value for place in places for part in ast.walk(place) if isinstance(part, ast.Constant))
-            return any(_FIELD_OF_A_TIME.search(str(text)) for text in texts)
-    return False
+    text = only_value(template, code) or template
+    return isinstance(text, ast.Constant) and not _FIELD_THAT_LOOKS_INSIDE.search(str(text.value))
 
 
-def _prints(node: ast.AST, code: Code) -> bool:
-    match node:
-        case ast.FormattedValue(format_spec=None) | ast.BinOp(op=ast.Mod()):
-            return True
-        case ast.keyword():
-            return _prints(code.parents[node], code)
-    is_printer = isinstance(node, ast.Call) and last_name(node) in ("str", "format", "render", "substitute")
-    return is_printer and not _asks_for_the_time(node, code)
+def _takes_apart(user: ast.AST) -> bool:
+    is_parsed = isinstance(user, ast.Call) and last_name(user) in _PARSERS
+    return is_parsed or isinstance(user, ast.Attribute | ast.Subscript)
 
 
-def _cut_format(found: re.Match[str] | None) -> Plan | None:
+def _cut_format(found: re.Match[str] | None) -> Edit | None:
     time = found and _TIME_DIRECTIVE.search(found["format"])
     if not found or not time:
         return None
     date = _DATE_PART.match(found["format"])
     is_whole = date and date.end() <= time.start() and date[0].count("(") == date[0].count(")")
-    return lambda: [Edit(*found.span("format"), date[0] if date and is_whole else "%Y-%m-%d")]
+    return Edit(*found.span("format"), date[0] if date and is_whole else "%Y-%m-%d")

@@ -1,66 +1,62 @@
-"""Fixes to a cache marker: its spelling and its place."""
+"""The fix that moves a pre-warm's marker to the system prompt."""
 
 import ast
+from collections.abc import Callable
 
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan, named_values, unpacks_a_mapping
+from prefixlint.fixes.elsewhere import Elsewhere
 from prefixlint.fixes.items import add_item, is_editable, remove_item
-from prefixlint.fixes.variables import value_used_once
+from prefixlint.fixes.variables import only_value, value_used_once, variable_of
+from prefixlint.source.module import last_name
 
 MARKER = "cache_control"
 
 
-def rename_key(fix: Fix, code: Code) -> Plan | None:
-    match node := code.node_at(fix.spans[0]):
-        case ast.keyword(arg=str(wrong)) if fix.argument.isidentifier():
-            start = code.start(node)
-        case ast.Constant(value=str(wrong)) if wrong and wrong in code.source(node):
-            start = code.start(node) + code.source(node).rindex(wrong)
-        case _:
-            return None
-    holder = code.parents[node]
-    if wrong == fix.argument or (isinstance(holder, ast.Dict | ast.Call) and fix.argument in named_values(holder)):
-        return None
-    return lambda: [Edit(start, start + len(wrong), fix.argument)]
-
-
-def move_marker(fix: Fix, code: Code) -> Plan | None:
+def move_marker(fix: Fix, code: Code, elsewhere: Elsewhere) -> Plan | None:
     holder, request = code.node_at(fix.spans[0]), code.node_at(fix.spans[1])
     if not isinstance(holder, ast.Dict | ast.Call) or not isinstance(request, ast.Call) or not is_editable(holder):
         return None
     marker, system = named_values(holder).get(MARKER), named_values(request).get("system")
     if marker is None or system is None or "#" in code.source(marker) or not _serves_only(request, holder, code):
         return None
-    if isinstance(system, ast.Name) and isinstance(blocks := value_used_once(system, request, code), ast.List):
+    if isinstance(system, ast.Name) and isinstance(blocks := value_used_once(system, code), ast.List):
         system = blocks
     if code.holds(system, holder) or not _can_move(marker, system, request, code):
         return None
+    if not isinstance(system, ast.List) and last_name(request) not in ("create", "stream", "parse"):
+        return None  # a wrapper may take only a string
     addition = _mark(system, code.source(marker), code, is_text=fix.argument == "text")
     if addition is None:
         return None
-    return lambda: remove_item(code, holder, marker) + addition()
+    return Plan(lambda: remove_item(code, holder, marker) + addition(), is_safe=True)
 
 
 def _serves_only(request: ast.Call, node: ast.expr, code: Code) -> bool:
-    """Say whether a value is written in a request, or in a variable of its own. Other requests may share any other."""
-    pending: list[ast.expr] = [request]
+    """Say whether a value goes straight into a request. Other code may read or share one that does not."""
+    pending: list[ast.expr] = [request, *named_values(request).values()]
     for outer in pending:
-        if code.holds(outer, node):
-            return True
-        names = (name for name in ast.walk(outer) if isinstance(name, ast.Name))
-        pending += filter(None, (value_used_once(name, request, code) for name in names))
-    return False
+        match outer:
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
+                pending += items
+            case ast.Call(func=ast.Name(id="dict")):
+                pending += named_values(outer).values()
+            case ast.Name():
+                pending += filter(None, [value_used_once(outer, code)])
+    return node in pending
 
 
 def _can_move(marker: ast.expr, system: ast.expr, request: ast.Call, code: Code) -> bool:
-    """Say whether the names in a marker mean the same beside the system text."""
+    """Say whether a marker means the same beside the system text."""
+    if any(isinstance(node, ast.NamedExpr | ast.Await | ast.Yield) for node in ast.walk(marker)):
+        return False
     if code.holds(request, marker) and code.holds(request, system):
         return True
-    bindings = [code.bindings(node.id) for node in ast.walk(marker) if isinstance(node, ast.Name)]
-    return all(len(bound) <= 1 and all(each in code.tree.body for each in bound) for bound in bindings)
+    variables = [variable_of(node, code) for node in ast.walk(marker) if isinstance(node, ast.Name)]
+    return all(not variable.is_local and len(variable.bindings) <= 1 for variable in variables)
 
 
-def _mark(system: ast.expr, marker: str, code: Code, *, is_text: bool) -> Plan | None:
+def _mark(system: ast.expr, marker: str, code: Code, *, is_text: bool) -> Callable[[], list[Edit]] | None:
     q = "'" if "'" in marker else '"'
     entry = f"{q}{MARKER}{q}: {marker}"
     match system:
@@ -84,8 +80,6 @@ def _is_text(node: ast.expr, code: Code, steps: int = 10) -> bool:
             return _is_text(left, code, steps - 1)
         case ast.BinOp(op=ast.Mult(), left=left, right=ast.Constant(value=int(count))) if steps and count:
             return _is_text(left, code, steps - 1)
-        case ast.Name(id=name) if steps:
-            match code.bindings(name):
-                case [ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value)]:
-                    return _is_text(value, code, steps - 1)
+        case ast.Name() if steps and (value := only_value(node, code)):
+            return _is_text(value, code, steps - 1)
     return False

@@ -3,13 +3,18 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from prefixlint.findings import Fix
 from prefixlint.fixes.code import Code, Edit, Plan, named_values
+from prefixlint.fixes.elsewhere import Elsewhere, Mention
 from prefixlint.fixes.items import add_item, is_editable
+from prefixlint.fixes.kinds import Kinds
 from prefixlint.fixes.markers import MARKER
+from prefixlint.fixes.onward import next_places
+from prefixlint.fixes.variables import Function
 from prefixlint.source.lexer import Token, tokens
+from prefixlint.source.module import last_name
 from prefixlint.source.parse import parse
 from prefixlint.source.text import Unreadable
 
@@ -22,7 +27,7 @@ class _Cut(NamedTuple):
     tail: str
 
 
-def split_block(fix: Fix, code: Code) -> Plan | None:
+def split_block(fix: Fix, code: Code, elsewhere: Elsewhere) -> Plan | None:
     block, varying = code.node_at(fix.spans[0]), code.node_at(fix.spans[1])
     if not isinstance(block, ast.Dict) or varying is None or not isinstance(blocks := code.parents[block], ast.List):
         return None
@@ -33,12 +38,35 @@ def split_block(fix: Fix, code: Code) -> Plan | None:
     is_joined = isinstance(text, ast.JoinedStr) or (isinstance(text, ast.BinOp) and isinstance(text.op, ast.Add))
     if not is_joined or MARKER in code.text[code.end(block) : code.end(blocks)]:
         return None
-    cut = next(filter(_is_sound, _cuts(code.source(text), code.start(varying) - code.start(text))), None)
-    if cut is None:
+    cuts = _cuts(code.source(text), code.start(varying) - code.start(text))
+    cut = next((cut for cut in cuts if _is_sound(cut, text, code)), None)
+    if cut is None or _is_taken_apart(blocks, code, elsewhere):
         return None
     q = "'" if code.source(kind).startswith("'") else '"'
     new_block = f"{{{q}type{q}: {code.source(kind)}, {q}text{q}: {cut.tail}}}"
-    return lambda: [Edit(code.start(text), code.end(text), cut.head), *add_item(code, blocks, new_block, after=block)]
+    head = Edit(code.start(text), code.end(text), cut.head)
+    return Plan(lambda: [head, *add_item(code, blocks, new_block, after=block)])
+
+
+def _is_taken_apart(blocks: ast.List, code: Code, elsewhere: Elsewhere) -> bool:
+    """Code that reads the blocks may count on how many there are, or on a marker in each."""
+    pending = [Mention(code, blocks)]
+    for other, node in pending:
+        parent = other.parents[node]
+        onward = [Mention(other, parent)] if isinstance(parent, ast.BinOp) else next_places(other, node, elsewhere)
+        if onward is not None:
+            pending += (place for place in onward if place.node not in {seen.node for seen in pending})
+        elif isinstance(parent, ast.keyword):
+            if parent.arg not in ("system", "content") or _is_defined_here(other.parents[parent], other):
+                return True
+        elif not (isinstance(parent, ast.Dict) or (isinstance(parent, ast.Attribute) and parent.attr == "append")):
+            return True
+    return False
+
+
+def _is_defined_here(call: ast.AST, code: Code) -> bool:
+    is_plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
+    return is_plain and any(isinstance(each, Function) for each in code.mentions(last_name(call)))
 
 
 def _cuts(source: str, varying: int) -> Iterator[_Cut]:
@@ -95,14 +123,30 @@ def _cuts_in_string(source: str, string: Token, varying: int, boundary: str) -> 
             yield _Cut(head, opening[0] + source[cut:])
 
 
-def _is_sound(cut: _Cut) -> bool:
+def _is_sound(cut: _Cut, whole: ast.expr, code: Code) -> bool:
+    """The halves must add up to the whole, and the API refuses a blank block."""
     try:
-        head = parse(f"({cut.head})")
-        parse(f"({cut.tail})")
+        head, tail = (_pieces(cast(ast.Expr, parse(f"({half})").body[0]).value) for half in cut)
     except Unreadable:
         return False
-    # The API refuses a marker on blank text.
-    return any(
-        isinstance(node, ast.Name) or (isinstance(node, ast.Constant) and str(node.value).strip())
-        for node in ast.walk(head)
-    )
+    pieces = _pieces(whole)
+    if _spelt(head) + _spelt(tail) != _spelt(pieces):
+        return False
+    values = [piece for piece in pieces if not isinstance(piece, ast.Constant)]
+    moved = values[sum(not isinstance(piece, ast.Constant) for piece in head) :]
+    moved += (piece for piece in tail if isinstance(piece, ast.Constant))
+    has_head = any(not isinstance(piece, ast.Constant) or str(piece.value).strip() for piece in head)
+    return has_head and any(map(Kinds(code).is_never_blank, moved))
+
+
+def _pieces(text: ast.expr) -> list[ast.expr]:
+    match text:
+        case ast.BinOp(left=left, op=ast.Add(), right=right):
+            return _pieces(left) + _pieces(right)
+        case ast.JoinedStr(values=values):
+            return values
+    return [text]
+
+
+def _spelt(pieces: list[ast.expr]) -> str:
+    return "".join(str(piece.value) if isinstance(piece, ast.Constant) else ast.dump(piece) for piece in pieces)

@@ -1,46 +1,155 @@
-"""A function's own variables. Every use of one is in sight, so a fix can tell what else it would affect."""
+"""What one file shows of a variable or attribute: all that is stored in it, and each place that reads it."""
 
 import ast
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from prefixlint.fixes.code import Code
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
-def uses_of(value: ast.expr, code: Code) -> list[ast.Name] | None:
-    """Return each place that reads the variable that `value` is assigned to; None unless those are all known."""
-    function = _function_around(value, code)
+_READS_ANY_NAME = ("locals", "globals", "vars", "eval", "exec")
+
+
+class Variable(NamedTuple):
+    name: str
+    scope: ast.AST | None
+    """None for an attribute."""
+    bindings: list[ast.AST]
+    reads: list[ast.expr]
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.scope, Function | ast.Lambda | Comprehension)
+
+
+def variable_of(node: ast.Name | ast.Attribute, code: Code) -> Variable:
+    """Attributes of one name count as one, whatever they belong to."""
+    name = node.id if isinstance(node, ast.Name) else node.attr
+    mentions = code.mentions(name)
+    binders = [each for each in mentions if _binds(each, name)]
+    declared = {next(_scopes(each, code)): each for each in mentions if isinstance(each, ast.Global | ast.Nonlocal)}
+    binding_scopes = {next(_scopes(each, code)) for each in binders} - declared.keys()
+
+    def owner(mention: ast.AST) -> ast.AST | None:
+        if isinstance(mention, ast.Attribute):
+            return None
+        for scope in _scopes(mention, code):
+            if isinstance(declared.get(scope), ast.Global):
+                break
+            if scope in binding_scopes:
+                return None if isinstance(scope, ast.ClassDef) else scope
+        return code.tree
+
+    scope = owner(node)
+    named = [each for each in mentions if isinstance(each, ast.Name | ast.Attribute) and owner(each) is scope]
+    bindings = [each for each in binders if owner(each) is scope]
+    bindings += (each for each in named if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store))
+    return Variable(name, scope, bindings, [each for each in named if isinstance(each.ctx, ast.Load)])
+
+
+def is_read_unseen(variable: Variable, code: Code) -> bool:
+    """Say whether the file may reach a variable through a string, as `locals()` and `getattr` do."""
+    if not variable.is_local and any(isinstance(each, ast.Constant) for each in code.mentions(variable.name)):
+        return True
+    readers = (each for name in _READS_ANY_NAME for each in code.mentions(name) if isinstance(each, ast.Name))
+    return any(not variable.is_local or variable.scope in [*code.ancestors(reader)] for reader in readers)
+
+
+def assigned(binding: ast.AST, code: Code) -> ast.expr | None:
+    """Return the value that a binding stores, if it is a plain assignment to that target alone."""
+    match code.parents[binding]:
+        case ast.Assign(targets=[_], value=value) | ast.AnnAssign(value=ast.expr() as value):
+            return value
+    return None
+
+
+def only_value(node: ast.expr, code: Code) -> ast.expr | None:
+    """Return what a variable holds, if it is assigned just once."""
+    match variable_of(node, code).bindings if isinstance(node, ast.Name) else []:
+        case [binding]:
+            return assigned(binding, code)
+    return None
+
+
+def value_used_once(name: ast.Name, code: Code) -> ast.expr | None:
+    """Return what is assigned to a function's own variable, if `name` is its only use."""
+    variable, value = variable_of(name, code), only_value(name, code)
+    is_private = variable.is_local and variable.reads == [name] and not is_read_unseen(variable, code)
+    return value if is_private and value and code.end(value) <= code.start(name) else None
+
+
+def target_of(value: ast.AST, code: Code) -> ast.Name | ast.Attribute | None:
     match code.parents[value]:
-        case ast.Assign(targets=[ast.Name() as target]) | ast.AnnAssign(target=ast.Name() as target) if function:
-            others = [name for name in _mentions(target.id, function, code) if name is not target]
-            return others if others and all(isinstance(name.ctx, ast.Load) for name in others) else None
+        case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+            return target if isinstance(target, ast.Name | ast.Attribute) and target is not value else None
     return None
 
 
-def value_used_once(name: ast.Name, place: ast.expr, code: Code) -> ast.expr | None:
-    """Return what is assigned to a variable of the function around `place`, if `name` is its only use."""
-    function = _function_around(place, code)
-    match [other for other in _mentions(name.id, function, code) if other is not name] if function else []:
-        case [ast.Name(ctx=ast.Store()) as target]:
-            match code.parents[target]:
-                case ast.Assign(targets=[_], value=value) | ast.AnnAssign(value=ast.expr() as value):
-                    return value if code.end(value) <= code.start(name) else None
-    return None
+def function_around(node: ast.AST, code: Code) -> Function | None:
+    return next((outer for outer in code.ancestors(node) if isinstance(outer, Function)), None)
 
 
-def _function_around(node: ast.AST, code: Code) -> ast.AST | None:
-    scopes = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
-    scope = next((outer for outer in code.ancestors(node) if isinstance(outer, scopes)), None)
-    return None if isinstance(scope, ast.ClassDef) else scope
+def qualified_name(node: ast.AST, code: Code) -> str:
+    """Return `os.listdir` however that was imported, and a builtin's own name; "" for anything else."""
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute):
+        attributes.insert(0, node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name):
+        return ""
+    meanings = {_imported(binding, code) for binding in variable_of(node, code).bindings} or {node.id}
+    return ".".join([*meanings, *attributes]) if len(meanings) == 1 and "" not in meanings else ""
 
 
-def _mentions(name: str, function: ast.AST, code: Code) -> list[ast.Name]:
-    """Return none for a name that is also a parameter, or belongs to an outer scope."""
-    found = []
-    for node in ast.walk(function):
-        code.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
-        if isinstance(node, ast.Name) and node.id == name:
-            found.append(node)
-        elif (isinstance(node, ast.arg) and node.arg == name) or (
-            isinstance(node, ast.Global | ast.Nonlocal) and name in node.names
-        ):
-            return []
-    return found
+def callee(node: ast.AST, code: Code) -> str:
+    return qualified_name(node.func, code) if isinstance(node, ast.Call) else ""
+
+
+def method_name(node: ast.AST) -> str:
+    return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else ""
+
+
+def is_builtin_at(name: str, place: ast.AST, code: Code) -> bool:
+    around = set(_scopes(place, code))
+    return not any(_binds(each, name) and next(_scopes(each, code)) in around for each in code.mentions(name))
+
+
+def _imported(binding: ast.AST, code: Code) -> str:
+    if not isinstance(binding, ast.alias):
+        return ""
+    statement = code.parents[binding]
+    if isinstance(statement, ast.ImportFrom):
+        return f"{'.' * statement.level}{statement.module}.{binding.name}"
+    return binding.name if binding.asname else binding.name.partition(".")[0]
+
+
+def _binds(node: ast.AST, name: str) -> bool:
+    match node:
+        case ast.Name(ctx=context):
+            return isinstance(context, ast.Store)
+        case ast.alias():
+            return name == (node.asname or node.name.partition(".")[0])
+    return not isinstance(node, ast.expr | ast.keyword | ast.Global | ast.Nonlocal | ast.MatchClass)
+
+
+def _scopes(node: ast.AST, code: Code) -> Iterator[ast.AST]:
+    """Yield the scopes in which a node's names are looked up, innermost first."""
+    parent = code.parents[node]
+    is_walrus = isinstance(parent, ast.NamedExpr) and parent.target is node
+    below, inner, is_nested = node, node, False
+    for outer in code.ancestors(node):
+        if isinstance(outer, Comprehension):
+            first = outer.generators[0]
+            holds = not is_walrus and not (inner is first and below is first.iter)
+        elif isinstance(outer, Function | ast.Lambda):
+            is_parameter = isinstance(node, ast.arg) and below is node and isinstance(inner, ast.arguments)
+            holds = is_parameter or isinstance(inner, ast.stmt) or inner is outer.body
+        else:
+            holds = isinstance(outer, ast.ClassDef) and isinstance(inner, ast.stmt) and not is_nested
+        if holds:
+            is_nested = True
+            yield outer
+        below, inner = inner, outer
+    yield code.tree

@@ -64,6 +64,7 @@ from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import marker_trace, traced
 
 READS_LONE_MARKERS = True
+_MOST_MARKERS = 4  # with one more, the request is refused
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -72,9 +73,11 @@ def check(layout: Layout) -> Iterator[Report]:
         if isinstance(marker.value, Record) and marker.value.fields.keys() & {"type", "mode"}:
             key = right_key(marker)
             message = f"`{marker.key}` is not a key that the API knows, so it marks nothing."
-            fix = Fix("rename-key", f"Spell it `{key}`", True, (marker.span,), key)
+            has_room = len(layout.markers) + len(layout.misspelt) <= _MOST_MARKERS
+            fixes = (Fix("rename-key", f"Spell it `{key}`", True, (marker.span,), key),) if has_room else ()
+            advice = f"Spell it `{key}`, here and wherever it is read."
             trace = marker_trace(layout, marker, "misspelt")
-            yield Report("error" if is_sure else "warning", message, f"Spell it `{key}`.", marker.span, trace, (fix,))
+            yield Report("error" if is_sure else "warning", message, advice, marker.span, trace, fixes)
     yield from _wrong_request_lifetime(layout)
     for marker in layout.markers:
         is_refused_anyway = marker.level == "block" and layout.blocks[marker.index].refuses_markers

@@ -69,6 +69,8 @@ def check(layout: Layout) -> Iterator[Report]:
     for exposure in Prefix.of(layout).printed("json"):
         influence = exposure.influence
         is_orjson = getattr(influence.leaf.value, "form", "") == "option"
-        advice = f"Pass `{'option=orjson.OPT_SORT_KEYS' if is_orjson else 'sort_keys=True'}`."
+        advice = (
+            "Pass `option=orjson.OPT_SORT_KEYS`." if is_orjson else "Pass `sort_keys=True`; keys must be of one type."
+        )
         fix = Fix("sort-keys", "Sort the keys", False, (influence.span,))
         yield exposure_report(layout, exposure, "writes keys in an order that can differ between calls", advice, fix)

@@ -69,6 +69,10 @@ _WHAT = {
     "set": "is a set, whose order differs from one process to the next,",
     "completion": "gives results in the order that they finish",
 }
+_ADVICE = {
+    "set": "Wrap it in `sorted()` wherever its order is used, with a `key` if the items do not compare.",
+    "completion": "Collect the results in the order of their inputs.",
+}
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -76,9 +80,7 @@ def check(layout: Layout) -> Iterator[Report]:
         influence = exposure.influence
         form = getattr(influence.leaf.value, "form", "")
         what = _WHAT.get(form, "lists files in an order that differs between machines")
-        advice = (
-            "Collect the results in the order of their inputs." if form == "completion" else "Wrap it in `sorted()`."
-        )
+        advice = _ADVICE.get(form, "Wrap it in `sorted()`.")
         yield exposure_report(layout, exposure, what, advice, *_fixes(influence, form))
 
 
@@ -87,4 +89,4 @@ def _fixes(influence: Influence, form: str) -> Iterator[Fix]:
         yield Fix("sort", "Sort the names", True, (influence.span,))
     step = next((step for step in influence.trail if step.kind in ("ordered", "text")), None)
     if form == "set" and step:
-        yield Fix("sort", "Sort the items", step.kind == "ordered" and step.subject == "str", (step.span,))
+        yield Fix("sort", "Sort the items", True, (step.span,))

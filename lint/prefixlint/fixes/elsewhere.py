@@ -1,0 +1,65 @@
+"""The one question that a fix asks of the rest of the project."""
+
+import ast
+import re
+from collections.abc import Callable
+from copy import copy
+from functools import lru_cache
+from typing import NamedTuple
+
+from prefixlint.fixes.code import Code
+from prefixlint.source.module import Module
+from prefixlint.source.project import Project
+from prefixlint.source.unreadable import Unreadable
+
+_MOST_FILES = 40
+
+
+class Mention(NamedTuple):
+    code: Code
+    node: ast.AST
+
+
+Elsewhere = Callable[[str, Code], list[Mention] | None]
+"""From a name or key to its mentions in all files but one; None if they are not all known."""
+
+
+def nowhere(name: str, code: Code) -> list[Mention]:
+    """Stands in when a fix is made: the other files had their say when it was offered."""
+    return []
+
+
+def mentions_elsewhere(project: Project, name: str, code: Code) -> list[Mention] | None:
+    """Tests count too, since a fix must not break them."""
+    words = re.findall(r"\w+", name)
+    if not words:
+        return None
+    candidates = set.intersection(*(set(project.search(word)) for word in words))
+    paths = [path for path in candidates if not name.isascii() or name.encode() in (project.data(path) or b"")]
+    if len(paths) > _MOST_FILES:
+        return None
+    found: list[Mention] = []
+    for path in sorted(paths):
+        other = code_in(project, path)
+        if other is None:
+            return None
+        if other.tree is not code.tree:
+            found += (Mention(other, node) for node in other.mentions(name))
+    return found
+
+
+def code_in(project: Project, path: str) -> Code | None:
+    module = project.module(path)
+    if module is None:
+        return None
+    try:
+        code = copy(_code_of(module))
+    except Unreadable:
+        return None
+    code.note = project.look_for
+    return code
+
+
+@lru_cache(maxsize=16)
+def _code_of(module: Module) -> Code:
+    return Code(module.tree, module.lines)

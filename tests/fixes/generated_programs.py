@@ -1,0 +1,159 @@
+"""Small programs with a fault that has a fix, and code around it that a careless fix would break.
+
+Each has `ask_N(history, profile)`, which sends one request and returns facts. `always` holds those that no fix may
+change. `picked` holds those that depend on an order, which only an unsafe fix may change. `@` stands for `_N`, which
+keeps one program's names apart from the next one's.
+"""
+
+import random
+import textwrap
+
+HEAD = """\
+import glob, json, os
+from datetime import datetime
+from pathlib import Path
+import anthropic
+
+RULES = Path("rules.md").read_text()
+MARK = {"type": "ephemeral"}
+"""
+
+COLLECTIONS = [
+    'items@ = {"ash", "birch", "cedar", "dogwood", "elm"}',
+    'items@ = {"ash", "birch", "cedar", "dogwood", "elm"}',
+    'items@ = set("ash birch cedar dogwood elm".split())',
+    'items@ = {f"tree{n}" for n in range(9, 14)}',
+    'items@ = {"ash", "birch", None, "cedar"}',
+    'items@ = {"ash", "birch", 7, ("cedar", 1)}',
+    'items@ = {"ash", "birch", "cedar"}\nitems@.add(os.environ.get("NO_SUCH_NAME"))',
+    'items@ = {"ash", "birch", "cedar"}\nitems@ |= {None}',
+    'items@ = {"ash", "birch", "cedar"}\nsame@ = items@\nsame@.add(None)',
+    'items@ = {"ash", "birch", "cedar"}\nitems@.update([None])',
+    'items@ = {row.get("name") for row in json.loads(Path("rows.json").read_text())}',
+    'items@ = os.listdir("skills")',
+    'items@ = glob.glob("skills/*")',
+    'items@ = list(Path("skills").iterdir())',
+    'items@ = [path.name for path in Path("skills").glob("*.md")]',
+]
+PRINTINGS = [
+    'text = " ".join(items@)',
+    'text = " ".join(str(item) for item in items@)',
+    'text = " ".join([f"- {item}" for item in items@ if item])',
+    'text = " ".join(map(str, items@))',
+    "text = str(list(items@))",
+    "text = str([*items@])",
+    "text = str(items@)",
+    'text = f"Trees: {items@}"',
+    'text = "Trees: {}".format(items@)',
+    'shown = str(items@)\ntext = f"Trees: {shown}"',
+    'text = "Trees: %s" % repr(items@)',
+    'text = ""\nfor item in items@:\n    text += f"{item} "',
+    'lines = []\nfor item in items@:\n    line = f"- {item}"\n    lines.append(line)\ntext = " ".join(lines)',
+    'text = ""\nfor item in items@:\n    text += f"{item} "\npicked["last"] = item',
+    'text = ""\nfor item in items@:\n    text += f"{item} "\n    picked["last"] = item',
+    'text = ""\nfor item in items@:\n    text += f"{item} "\n    if len(text) > 7:\n        break',
+    'text = ""\nfor item in items@:\n    if len(text) < 7:\n        text += f"{item} "',
+    'names = list(items@)\ntext = str(names)\npicked["first"] = names[0]',
+    'names = [str(item) for item in items@]\nfirst, *rest = names\ntext = " ".join(names)\npicked["first"] = first',
+    "text = str(list(items@)[:2])",
+    'text = " ".join(f"{n}={item}" for n, item in enumerate(items@))',
+    'sizes = [len(str(item)) for item in items@]\ntext = " ".join(f"{a}={b}" for a, b in zip(items@, sizes))\n'
+    'always["pairs"] = sorted(text.split())',
+    'sizes = sizes_of@(items@)\ntext = " ".join(f"{a}={sizes[n]}" for n, a in enumerate(items@))\n'
+    'always["pairs"] = sorted(text.split())',
+    'sizes = iter(sizes_of@(items@))\ntext = " ".join(f"{a}={next(sizes)}" for a in items@)\n'
+    'always["pairs"] = sorted(text.split())',
+    'text = "|".join(str(item) for item in items@)\nrow = "|".join(str(len(str(item))) for item in items@)\n'
+    'always["pairs"] = sorted(zip(text.split("|"), row.split("|")))',
+    'text = "|".join(str(item) for item in items@)\nalways["pairs"] = sorted(zip(text.split("|"), sizes_of@(items@)))',
+    'text = listed@(items@)\nalways["steps"] = listed@(["wash", "dry", "fold"])',
+]
+ASIDES = ["", "", "", 'always["has"] = "ash" in items@, len(items@)', 'picked["order"] = [*items@]']
+ORDER_HELPERS = """
+def sizes_of@(group):
+    return [len(str(item)) for item in group]
+
+def listed@(group):
+    return " ".join(str(item) for item in group)
+"""
+
+CLOCKS = ["datetime.now()", "datetime.now().isoformat()", 'datetime.now().strftime("%Y-%m-%d %H:%M:%S")']
+CLOCK_USES = [
+    'text = f"It is {CLOCK}."',
+    'now = CLOCK\ntext = "It is {}.".format(now)',
+    'now = CLOCK\ntext = f"It is {now}."\nalways["colons"] = str(now).count(":")',
+    'now = CLOCK\ntext = f"It is {now}."\nalways["hour"] = 0 <= now.hour',
+    'text = f"It is {CLOCK}"\nalways["minutes"] = len(text.split(":")[1])',
+    'text = f"It is {stamp@()}."',
+    'text = f"It is {stamp@()}."\nalways["colons"] = f"{stamp@()}".count(":")',
+    "text = describe@(CLOCK)",
+]
+CLOCK_HELPERS = """
+def stamp@():
+    return CLOCK
+
+def describe@(moment):
+    return f"It is {moment}, in minute {str(moment)[15]}."
+"""
+
+DUMPS = [f"text = json.dumps(profile{options})" for options in ("", ", indent=1", ", default=str", ", sort_keys=False")]
+
+BLOCK = 'blocks = [{"type": "text", "text": RULES + text, "cache_control": MARK}]'
+SPLIT = 'blocks = [{"type": "text", "text": f"{RULES}\\nTime: {datetime.now()}", "cache_control": MARK}]'
+SPLIT_USES = ["", "", 'always["marker"] = blocks[-1]["cache_control"]', "[only] = blocks"]
+KEY_USES = [
+    "",
+    "",
+    'always["marker"] = blocks[0]["KEY"]',
+    'always["marker"] = blocks[0].get("KEY")',
+    'always["marked"] = "KEY" in blocks[0]',
+    'name = "KEY"\nalways["marker"] = blocks[0][name]',
+    'import reader@\nalways["marker"] = reader@.marker_of(blocks[0])',
+]
+SEND = 'anthropic.Anthropic().messages.create(model="claude-opus-5", max_tokens=9, system=blocks, messages=history)'
+
+
+def programs(seed, count):
+    """Return the files of one project. A key is shared by all that spell it, so few programs have one."""
+    rng = random.Random(seed)
+    files = {}
+    keys = [
+        "cacheControl",
+        "cache-control",
+        "CacheControl",
+        "cache_contol",
+        "cachecontrol",
+        "Cache_Control",
+        "cache_controls",
+    ]
+    for number in range(count):
+        if keys:
+            key = keys.pop()
+            top, body = "", [f'blocks = [{{"type": "text", "text": RULES, "{key}": MARK}}]', KEY_USES[len(keys)]]
+            body = [line.replace("KEY", key) for line in body]
+            if "reader" in body[1]:
+                files[f"reader_{number}.py"] = f'def marker_of(block):\n    return block["{key}"]\n'
+        else:
+            top, body = rng.choices([_order, _clock, _dump, _split], [14, 4, 1, 1])[0](rng)
+        lines = "\n".join(["always, picked = {}, {}", *filter(None, body), SEND, "return always, picked"])
+        text = f"{HEAD}{top}\ndef ask@(history, profile: dict):\n{textwrap.indent(lines, '    ')}\n"
+        files[f"program_{number}.py"] = text.replace("@", f"_{number}")
+    return files
+
+
+def _order(rng):
+    collection, rest = rng.choice(COLLECTIONS), [rng.choice(PRINTINGS), rng.choice(ASIDES), BLOCK]
+    return (ORDER_HELPERS + collection, rest) if rng.random() < 0.4 else (ORDER_HELPERS, [collection, *rest])
+
+
+def _clock(rng):
+    clock = rng.choice(CLOCKS).replace('"', "'")
+    return CLOCK_HELPERS.replace("CLOCK", clock), [rng.choice(CLOCK_USES).replace("CLOCK", clock), BLOCK]
+
+
+def _dump(rng):
+    return "", [rng.choice(DUMPS), BLOCK]
+
+
+def _split(rng):
+    return "", [SPLIT, rng.choice(SPLIT_USES)]
