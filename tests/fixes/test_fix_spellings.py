@@ -82,6 +82,8 @@ def prewarm(before, after="pass", system="'text': S"):
         ("move-marker", "«create(system='S', messages=wrap([«{'cache_control': M}»]))»"),
         ("date-only", 'f"{«clock.now()»}"'),
         ("date-only", "def show(t):\n    return «t.strftime('%F %T')»\nf'It is {show(now)}'"),
+        ("date-only", "t = «now.strftime('%F %T')»\nsend(f'It is {t}')\nmkdir(f'run {t}')"),
+        ("date-only", "name = f'run_{«now»:%F-%T}'\nsend(f'This is {name}')\nmkdir(name)"),
         ("date-only", "«moment.isoformat()»"),
         ("date-only", "template.render(now=«datetime.now()»)"),
         ("split-block", block('f"{RULES} {«note»}"')),

@@ -30,8 +30,10 @@ def first_that_fits(proposals: Iterable[Fix], project: Project) -> Fix | None:
     """A fix stays safe only if its rule says that it may be, and the code proves it."""
     for fix in proposals:
         code = code_in(project, fix.spans[0].path) if fix.spans[0].path.endswith(".py") else None
-        if plan := code and plan_for(fix, code, partial(mentions_elsewhere, project)):
-            return replace(fix, safe=fix.safe and plan.is_safe, argument=plan.argument or fix.argument)
+        if code and (plan := plan_for(fix, code, partial(mentions_elsewhere, project))):
+            offer = replace(fix, safe=fix.safe and plan.is_safe, argument=plan.argument or fix.argument)
+            if plan_for(offer, code):  # as it will be planned when it is made
+                return offer
     return None
 
 

@@ -70,17 +70,29 @@ def _is_only_printed(start: Mention, first: _Form, elsewhere: Elsewhere) -> bool
             if is_edited_function and form < _Form.PROSE and _reads_a_parameter(*start):
                 return False  # a general helper, though it has one caller today
             is_edited_function = False
+        elif onward and len(onward) > 1 and form < _Form.PROSE:
+            return False  # it may also name a file, or be stored
         elif onward is None:
+            before = max(form, _Form.STAMP)
             if (made := _made_of(node, form, code)) is None:
                 if form < _Form.PROSE or _takes_apart(parent):
                     return False
                 continue
             onward, form = [Mention(code, made[0])], made[1]
+            if form is _Form.PROSE and _is_one_word(made[0]):
+                form = before
         pending += ((place, form, is_edited_function) for place in onward if place.node not in seen)
         seen.update(place.node for place in onward)
         if len(pending) > _MOST_PLACES:
             return False
     return True
+
+
+def _is_one_word(text: ast.AST) -> bool:
+    """Such as `f"run_{stamp}"`, which is more likely a name that must stay unique."""
+    parts = text.values if isinstance(text, ast.JoinedStr) else list(ast.iter_child_nodes(text))
+    literals = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    return bool(literals) and not isinstance(text, ast.Call) and not re.search(r"\s", "".join(literals))
 
 
 def _reads_a_parameter(code: Code, expression: ast.AST) -> bool:
