@@ -11,7 +11,6 @@ The real SDK builds each request, and a model of the provider's cache judges it.
 import contextlib
 import copy
 import importlib
-import importlib.util
 import json
 import os
 import threading
@@ -20,30 +19,32 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
-from unittest import mock
 
 from prefixlint.knowledge.models import Models
-from prefixlint.replay import endpoints, text
-from prefixlint.replay.held import Held
-from prefixlint.replay.log import read_log
+from prefixlint.replay.logs import read_log
 from prefixlint.replay.outcome import Outcome, Reason
 from prefixlint.replay.prompt import BYTES_PER_TOKEN
-from prefixlint.replay.replies import Reply, ToolCall
+from prefixlint.replay.recording import calls, clients, frames, offline
+from prefixlint.replay.recording.calls import Request, Response
+from prefixlint.replay.recording.held import Held
+from prefixlint.replay.recording.replies import Reply, ToolCall
+from prefixlint.replay.report import text
 from prefixlint.replay.run import replay
 from prefixlint.replay.totals import Totals
 
 __all__ = ["Recorder", "ToolCall"]
 
-# Current SDKs send with httpx2, and earlier ones with httpx.
-_HTTP_LIBRARIES = ("httpx2", "httpx")
-_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
+# Without AWS's, its SDK would ask the machine's metadata service for credentials.
+_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_REQUESTS = text.Numbering("request")
 _MISSES_SHOWN = 5
 
 
 class Recorder:
-    """Answers the Anthropic and OpenAI clients in place of their servers, and keeps what they send.
+    """Answers the Anthropic, OpenAI and Bedrock clients in place of their servers, and keeps what they send.
 
-    Inside `with`, it answers every client. Otherwise, give a client `http_client()` or `async_http_client()`.
+    Inside `with`, it answers every client and refuses any other connection that would leave the machine. Otherwise,
+    give a client `http_client()` or `async_http_client()`.
 
     `reply` is the text of every reply, or a function from a request's body to its text or to a `ToolCall`.
     `clock` gives the time in seconds, for a test that moves it. `latency` is how long a reply really takes to
@@ -66,12 +67,16 @@ class Recorder:
         self._held = Held()
         self._lock = threading.Lock()
         self._patches = contextlib.ExitStack()
+        self._server = clients.Server(self._answer, self._answer_async)
+        self._refused: list[str] = []
 
     def __enter__(self) -> "Recorder":
-        for library in _http_libraries():
-            self._intercept(library)
+        self._patches.enter_context(clients.intercepted(self._server))
+        self._patches.enter_context(offline.only_local(self._refused))
         for name in _KEY_VARIABLES:
-            self._patches.enter_context(_placeholder_key(name))
+            self._patches.enter_context(_variable(name, os.environ.get(name) or "prefixlint-recorder"))
+        # A proxy on this machine would be a way out.
+        self._patches.enter_context(_variable("no_proxy", "*"))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -79,14 +84,13 @@ class Recorder:
 
     def http_client(self) -> Any:
         """Return the `http_client` for an `Anthropic` or `OpenAI` client."""
-        library = _http_libraries()[0]
-        return library.Client(transport=library.MockTransport(lambda request: self._answer(library, request)))
+        library = _http_library()
+        return library.Client(transport=self._server.transport(library))
 
     def async_http_client(self) -> Any:
         """Return the `http_client` for an `AsyncAnthropic` or `AsyncOpenAI` client."""
-        library = _http_libraries()[0]
-        transport = library.MockTransport(lambda request: self._answer_async(library, request))
-        return library.AsyncClient(transport=transport)
+        library = _http_library()
+        return library.AsyncClient(transport=self._server.async_transport(library))
 
     def assert_cached(self, *, allow: Collection[Reason] = ()) -> None:
         """Fail, with the explanation that `prefixlint replay` gives, if a request missed for a reason not in `allow`.
@@ -102,7 +106,9 @@ class Recorder:
             heading = f"{len(misses)} of {len(outcomes)} requests missed the prompt cache."
             raise AssertionError(_explained(heading, misses, outcomes))
         if len(outcomes) < 2:
-            raise AssertionError(f"A cache hit takes two requests, and the recorder saw {len(outcomes)}.")
+            hosts = ", ".join(dict.fromkeys(self._refused))
+            refused = f" It refused a client that it cannot answer, which tried to reach {hosts}." if hosts else ""
+            raise AssertionError(f"A cache hit takes two requests, and the recorder saw {len(outcomes)}.{refused}")
         if not any(outcome.predicted.read for outcome in outcomes):
             raise AssertionError(_explained("No request was seen to read from the prompt cache.", outcomes, outcomes))
 
@@ -114,42 +120,30 @@ class Recorder:
         with self._lock:
             return [json.dumps(line) + "\n" for line in self._lines]
 
-    def _intercept(self, library: ModuleType) -> None:
-        def handle(_: object, request: Any) -> Any:
-            request.read()
-            return self._answer(library, request)
-
-        async def handle_async(_: object, request: Any) -> Any:
-            await request.aread()
-            return await self._answer_async(library, request)
-
-        self._patches.enter_context(mock.patch.object(library.HTTPTransport, "handle_request", handle))
-        self._patches.enter_context(mock.patch.object(library.AsyncHTTPTransport, "handle_async_request", handle_async))
-
-    def _answer(self, library: ModuleType, request: Any) -> Any:
-        response, line = self._record(library, request)
+    def _answer(self, request: Request) -> Response:
+        response, line = self._record(request)
         # Not time.sleep, which tests like to replace.
         threading.Event().wait(self._latency)
         self._begin_reply(line)
         return response
 
-    async def _answer_async(self, library: ModuleType, request: Any) -> Any:
-        response, line = self._record(library, request)
+    async def _answer_async(self, request: Request) -> Response:
+        response, line = self._record(request)
         # Both SDKs depend on anyio, which runs under asyncio and Trio alike.
         await importlib.import_module("anyio").sleep(self._latency)
         self._begin_reply(line)
         return response
 
-    def _record(self, library: ModuleType, request: Any) -> tuple[Any, dict[str, Any]]:
+    def _record(self, request: Request) -> tuple[Response, dict[str, Any]]:
         """Return the response to a request, and its line in the log, which is empty if it has none."""
-        if endpoints.counts_tokens(request.url.path):
+        if calls.counts_tokens(request.path):
             tokens = len(request.content) // BYTES_PER_TOKEN
-            return library.Response(200, json={"input_tokens": tokens, "object": "response.input_tokens"}), {}
-        found = endpoints.recognise(request.method, request.url.path, request.headers, request.content)
-        if found is None:
-            message = f"prefixlint's recorder has no answer for {request.method} {request.url.path}, and sends nothing"
-            return library.Response(404, json={"error": {"type": "not_found_error", "message": message}}), {}
-        form, line = found
+            return Response.of(200, {"input_tokens": tokens, "object": "response.input_tokens"}), {}
+        call = calls.recognise(request)
+        if call is None:
+            message = f"prefixlint's recorder has no answer for {request.method} {request.path}, and sends nothing"
+            return Response.of(404, {"error": {"type": "not_found_error", "message": message}, "message": message}), {}
+        form, line = call.form, call.line
         body = line["request"] = self._held.whole(line["request"])
         # A copy, so that the test's function cannot change what is logged.
         content = self._reply if isinstance(self._reply, str) else self._reply(copy.deepcopy(body))
@@ -160,9 +154,11 @@ class Recorder:
             self._lines.append(line)
             reply = Reply(len(self._lines), body, content, len(json.dumps(body)) // BYTES_PER_TOKEN)
             self._held.keep(body, form.whole(reply))
+        if call.frames:
+            return Response(200, frames.stream(form, reply), frames.CONTENT_TYPE), line
         if body.get("stream"):
-            return library.Response(200, text=form.stream(reply), headers={"content-type": "text/event-stream"}), line
-        return library.Response(200, json=form.whole(reply)), line
+            return Response(200, form.stream(reply).encode(), "text/event-stream"), line
+        return Response.of(200, form.whole(reply)), line
 
     def _begin_reply(self, line: dict[str, Any]) -> None:
         if line:
@@ -174,33 +170,32 @@ class Recorder:
         return (self._clock or time.time)()
 
 
-def _http_libraries() -> list[ModuleType]:
-    libraries = [importlib.import_module(name) for name in _HTTP_LIBRARIES if importlib.util.find_spec(name)]
-    if not libraries:
+def _http_library() -> ModuleType:
+    if not (libraries := clients.http_libraries()):
         raise ModuleNotFoundError("the recorder needs the `anthropic` or the `openai` package")
-    return libraries
+    return libraries[0]
 
 
 @contextlib.contextmanager
-def _placeholder_key(name: str) -> Iterator[None]:
-    """Give the SDKs a key to find, unless there is one, without undoing the test's own changes to the environment."""
-    if os.environ.get(name):
-        yield
-        return
-    os.environ[name] = "prefixlint-recorder"
+def _variable(name: str, value: str) -> Iterator[None]:
+    """Set one variable, without undoing the test's own changes to the environment."""
+    before = os.environ.get(name)
+    os.environ[name] = value
     try:
         yield
     finally:
-        os.environ.pop(name, None)
+        if os.environ.get(name) == value:
+            del os.environ[name]
+            os.environ.update({} if before is None else {name: before})
 
 
 def _explained(heading: str, shown: list[Outcome], outcomes: list[Outcome]) -> str:
     totals = Totals()
     for outcome in outcomes:
         totals.add(outcome)
-    lines = [heading, "", text.heading("request")]
+    lines = [heading, "", text.heading(_REQUESTS)]
     for outcome in shown[:_MISSES_SHOWN]:
-        lines += ["".join(text.row(outcome)), *text.details(outcome, "request")]
+        lines += ["".join(text.row(outcome)), *text.details(outcome, _REQUESTS)]
     if len(shown) > _MISSES_SHOWN:
         lines.append(f"... and {len(shown) - _MISSES_SHOWN} more")
     return "\n".join([*lines, "", *text.summary(totals)])

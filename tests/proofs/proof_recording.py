@@ -1,9 +1,12 @@
 """Runs a block of a rule's manual through the real SDK. As a script, it takes the arguments of `record`."""
 
+import os
 import re
+import socket
 import sys
 import time
 from types import SimpleNamespace
+from unittest import mock
 
 from proof_drivers import PROOFS
 
@@ -31,9 +34,18 @@ def code_of(name, section):
     return code
 
 
+def base_urls(port):
+    return {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}", "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1"}
+
+
 def record(name, section, log):
     proof, clock, names = PROOFS[name], Clock(), {}
-    with Recorder(clock=clock.now, latency=proof.latency) as recorder:
+    with (
+        # The examples name no server. If the recorder let a call through, it would get no further than this socket.
+        socket.create_server(("127.0.0.1", 0)) as dead_end,
+        mock.patch.dict(os.environ, base_urls(dead_end.getsockname()[1])),
+        Recorder(clock=clock.now, latency=proof.latency) as recorder,
+    ):
         exec(compile(code_of(name, section), f"<{section} of {name}>", "exec"), names)
         if names.get("time") is time:
             names["time"] = SimpleNamespace(**{**vars(time), "sleep": clock.sleep})

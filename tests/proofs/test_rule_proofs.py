@@ -11,7 +11,7 @@ import pytest
 from proof_drivers import PROOFS
 
 from prefixlint.knowledge.models import Models
-from prefixlint.replay.log import read_log
+from prefixlint.replay.logs import read_log
 from prefixlint.replay.run import replay
 from prefixlint_rules import catalogue
 

@@ -3,7 +3,7 @@
 import json
 
 from prefixlint.knowledge.models import Models
-from prefixlint.replay.log import read_log
+from prefixlint.replay.logs import read_log
 from prefixlint.replay.run import replay
 
 RULES = "Answer from the handbook, and cite the section that you used. " * 400
@@ -61,3 +61,7 @@ def reasons(*lines):
 
 def last(*lines):
     return outcomes(*lines)[-1].diagnosis
+
+
+def as_log(*lines):
+    return "".join(json.dumps(line) + "\n" for line in lines).encode()

@@ -150,7 +150,7 @@ def test_labels_keep_unrelated_conversations_apart():
 
     lines = [turn("a", 1, "Ann. "), turn("b", 1, "Bob. "), turn("a", 2, "Ann. "), turn("b", 2, "Rob. ")]
     assert reasons(*lines) == ["first", "first", None, "system-changed"]
-    assert last(*lines).against == 2
+    assert last(*lines).against.line == 2
 
 
 def test_a_new_conversation_is_told_what_keeps_it_from_sharing_a_prefix():
@@ -158,17 +158,37 @@ def test_a_new_conversation_is_told_what_keeps_it_from_sharing_a_prefix():
         return {"request": ask(name, system=system, **more), "conversation": name}
 
     found = last(*(opening(name, [text(f"{RULES}The user is {name}.", MARK)]) for name in ("Ann", "Bob")))
-    assert (found.reason, found.against, found.difference.path) == ("first", 1, "system[0].text")
+    assert (found.reason, found.against.line, found.difference.path) == ("first", 1, "system[0].text")
     found = last(*(opening(name, RULES, cache_control=MARK) for name in ("Ann", "Bob")))
     assert (found.reason, found.rules) == ("first", ("breakpoint-on-varying-block",))
     unrelated = last(*(opening(name, [text(name * 2000, MARK)]) for name in ("Ann", "Bob")))
     assert (unrelated.reason, unrelated.difference) == ("first", None)
 
 
-def test_a_log_that_starts_inside_two_conversations_is_told_to_label_them():
+def test_a_log_that_starts_inside_two_conversations_shows_no_rewrite():
     lines = [chat(1, messages=[user(topic), assistant(topic), user(f"{topic}?")]) for topic in ("Tax", "Rent")]
-    assert "`conversation`" in last(*lines).explanation
-    assert "`conversation`" not in last(chat(3), chat(4, messages=turns(4)[2:])).explanation
+    assert reasons(*lines) == ["first", None]
+
+
+def test_an_unrelated_prompt_is_not_an_edit_of_the_one_before():
+    titles = ask(system=[text("Give the chat a short title, with no full stop. " * 200, MARK)])
+    assert reasons(ask(), titles, ask(), titles) == ["first", "first", None, None]
+
+
+def test_a_change_is_found_though_other_prompts_come_between():
+    def headed(value, rules):
+        return ask(system=[text(f"{value} {rules} {value}", MARK)])
+
+    titles = "Give the chat a short title, with no full stop. " * 200
+    lines = [headed(value, rules) for value in ("calm", "rough") for rules in (RULES, titles)]
+    assert reasons(*lines) == ["first", "first", "system-changed", "system-changed"]
+    assert [outcome.diagnosis.against.line for outcome in outcomes(*lines)[2:]] == [1, 2]
+
+
+def test_context_that_is_taken_off_an_old_turn_rewrites_the_history():
+    first = chat(1, messages=[user("Is there room? (asked at noon)")])
+    later = chat(1, messages=[user("Is there room?"), assistant("Yes."), user("Where? (asked at one)")])
+    assert last(first, later).reason == "messages-changed"
 
 
 def test_entries_are_written_only_at_breakpoints():

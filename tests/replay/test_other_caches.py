@@ -29,9 +29,10 @@ def test_explicit_mode_without_a_marker_turns_caching_off():
     assert reasons(respond(user("A"), prompt_cache_options=EXPLICIT)) == ["no-breakpoint"]
 
 
-@pytest.mark.parametrize(("count", "reason"), [(21, None), (22, "lookback")])
-def test_implicit_mode_looks_at_twenty_earlier_messages(count, reason):
-    assert last(respond(*turns(1)), respond(*turns(count))).reason == reason
+@pytest.mark.parametrize(("count", "judged"), [(21, True), (22, False)])
+def test_past_twenty_earlier_messages_neither_a_hit_nor_a_miss_is_promised(count, judged):
+    second = outcomes(respond(*turns(1)), respond(*turns(count)))[1]
+    assert (second.diagnosis.reason, second.judged) == (None, judged)
 
 
 def test_anthropics_limits_do_not_apply_to_openai():

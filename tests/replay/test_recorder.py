@@ -1,28 +1,25 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 
 import anthropic
+import boto3
 import httpx2
 import openai
 import pytest
 from replay_support import MARK, RULES, ask, text, tool, user
 
+from prefixlint.replay.recording import offline
 from prefixlint.testing import Recorder, ToolCall
 
 CHAT = {"model": "gpt-4o", "messages": [{"role": "system", "content": RULES}, user("Why?")]}
 RESPONSE = {"model": "gpt-5.6-sol", "instructions": RULES, "input": "Why?"}
 # The SDKs then check each made-up reply against their own types.
 STRICT = {"_strict_response_validation": True}
-
-
-@pytest.fixture(autouse=True)
-def no_keys(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
-        monkeypatch.delenv(name)
 
 
 def test_anthropic_whole_and_streamed():
@@ -119,9 +116,10 @@ def test_a_miss_fails_with_the_explanation_that_the_command_gives(tmp_path):
 
     recorder.write_log(tmp_path / "log.jsonl")
     assert "not-for-the-log" not in (tmp_path / "log.jsonl").read_text()
-    command = [sys.executable, "-m", "prefixlint", "replay", "log.jsonl"]
+    command = [sys.executable, "-m", "prefixlint", "replay", "log.jsonl", "--every-miss"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert printed[printed.index("system-changed") :].replace("  line ", "  request ").strip() in str(failure.value)
+    listed = printed[printed.index("system-changed") : printed.index("\n\nRead 2")]
+    assert listed.replace("  line ", "  request ") in str(failure.value)
 
 
 async def test_a_cold_fan_out_misses():
@@ -155,9 +153,9 @@ def test_a_test_that_shows_no_hit_does_not_pass():
         recorder.assert_cached()
 
 
-def test_the_log_holds_the_platforms_model_the_betas_and_the_workspace(tmp_path):
+def test_the_log_holds_the_platforms_model_the_betas_and_the_workspace(tmp_path, dead_end):
     recorder = Recorder()
-    options = {"base_url": "http://recorder.invalid", "http_client": recorder.http_client()}
+    options = {"base_url": dead_end, "http_client": recorder.http_client()}
     anthropic.AnthropicVertex(region="eu", project_id="p", access_token="t", **options).messages.create(**ask())
     anthropic.AnthropicBedrock(aws_region="eu-west-1", api_key="t", **options).messages.create(**ask())
     anthropic.Anthropic(api_key="t", **options).beta.messages.create(**ask(), betas=["a", "b"], workspace_id="w")
@@ -170,6 +168,75 @@ def test_the_log_holds_the_platforms_model_the_betas_and_the_workspace(tmp_path)
 def test_other_calls_are_refused_and_everything_is_put_back():
     original = httpx2.HTTPTransport.handle_request
     with pytest.raises(openai.NotFoundError, match="no answer for GET /v1/models"), Recorder():
-        openai.OpenAI(base_url="http://recorder.invalid/v1").models.list()
+        openai.OpenAI().models.list()
     assert httpx2.HTTPTransport.handle_request is original
     assert "OPENAI_API_KEY" not in os.environ
+
+
+def test_anthropic_on_bedrock_streams(dead_end):
+    with Recorder(reply="Because.") as recorder:
+        client = anthropic.AnthropicBedrock(aws_region="eu-west-1", base_url=dead_end)
+        for _ in range(2):
+            with client.messages.stream(**ask(model="us.anthropic.claude-opus-5")) as stream:
+                assert stream.get_final_text() == "Because."
+    recorder.assert_cached()
+
+
+@pytest.mark.parametrize("reply", ["Because.", ToolCall("search", {"for": "tax"})])
+def test_boto3_whole_and_streamed(dead_end, reply):
+    system = [{"text": RULES}, {"cachePoint": {"type": "default"}}]
+    request = {"modelId": "us.anthropic.claude-opus-5", "system": system, "messages": [user({"text": "Why?"})]}
+    body = json.dumps({**ask(), "anthropic_version": "bedrock-2023-05-31"})
+    with Recorder(reply=lambda _: reply) as recorder:
+        client = boto3.Session().client("bedrock-runtime", "eu-west-1", endpoint_url=dead_end)
+        (block,) = client.converse(**request)["output"]["message"]["content"]
+        events = list(client.converse_stream(**request)["stream"])
+        (delta,) = (event["contentBlockDelta"]["delta"] for event in events if "contentBlockDelta" in event)
+        if isinstance(reply, str):
+            assert block == delta == {"text": reply}
+        else:
+            assert block["toolUse"]["input"] == json.loads(delta["toolUse"]["input"]) == reply.arguments
+        recorder.conversation = "invoked"
+        assert json.load(client.invoke_model(modelId=request["modelId"], body=body)["body"])["type"] == "message"
+        chunks = client.invoke_model_with_response_stream(modelId=request["modelId"], body=body)["body"]
+        assert [json.loads(chunk["chunk"]["bytes"])["type"] for chunk in chunks][-1] == "message_stop"
+    recorder.assert_cached()
+
+
+async def test_a_client_that_sends_with_aiohttp_is_answered():
+    with Recorder() as recorder:
+        async with anthropic.AsyncAnthropic(
+            http_client=anthropic.DefaultAioHttpClient(), max_retries=0, timeout=2
+        ) as client:
+            for question in "AB":
+                assert (await client.messages.create(**ask(question))).content[0].text == "Done."
+    recorder.assert_cached()
+
+
+def test_a_client_that_is_not_answered_cannot_connect(dead_end, monkeypatch):
+    # The test's own socket stands for another machine.
+    monkeypatch.setattr(offline, "is_local", lambda host: False)
+    address = ("127.0.0.1", int(dead_end.rpartition(":")[2]))
+    with Recorder() as recorder, socket.socket() as stream, socket.socket(type=socket.SOCK_DGRAM) as datagram:
+        attempts = (
+            lambda: stream.connect(address),
+            lambda: stream.connect_ex(address),
+            lambda: datagram.sendto(b"", address),
+            lambda: socket.create_connection(address),
+        )
+        for attempt in attempts:
+            with pytest.raises(ConnectionRefusedError, match="offline"):
+                attempt()
+    with pytest.raises(AssertionError, match=r"tried to reach 127\.0\.0\.1"):
+        recorder.assert_cached()
+
+
+def test_a_tests_own_server_is_still_in_reach():
+    with socket.create_server(("127.0.0.1", 0)) as server, Recorder(), socket.create_connection(server.getsockname()):
+        server.accept()[0].close()
+    assert "connect" not in vars(socket.socket)
+
+
+def test_which_hosts_are_local():
+    assert all(map(offline.is_local, ("localhost", b"localhost", "127.0.0.2", "::1", "::ffff:127.0.0.1", None)))
+    assert not any(map(offline.is_local, ("example.invalid", "localhost.example.invalid", "192.0.2.1", "2001:db8::1")))

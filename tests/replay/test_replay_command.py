@@ -1,32 +1,8 @@
-import json
 import subprocess
 import sys
 
 import pytest
-from replay_support import HOUR, MARK, RULES, ask, at, chat, text
-
-
-@pytest.fixture
-def run(tmp_path):
-    (tmp_path / "pyproject.toml").touch()
-
-    def run(log, *flags, name="log.jsonl"):
-        data = log if isinstance(log, bytes) else as_log(*log)
-        (tmp_path / "log.jsonl").write_bytes(data)
-        command = [sys.executable, "-m", "prefixlint", "replay", name, *flags]
-        done = subprocess.run(command, cwd=tmp_path, input=data, capture_output=True)
-        return done.returncode, done.stdout.decode(), done.stderr.decode()
-
-    return run
-
-
-@pytest.fixture
-def report(run):
-    return lambda log, **more: json.loads(run(log, "--output-format", "json", **more)[1])
-
-
-def as_log(*lines):
-    return "".join(json.dumps(line) + "\n" for line in lines).encode()
+from replay_support import HOUR, MARK, RULES, as_log, ask, at, chat, text
 
 
 def clocked(now):
@@ -38,32 +14,59 @@ def used(request, read=0, written=0, uncached=10, **more):
     return {"request": request, "usage": {**usage, **more}}
 
 
-def test_the_whole_explanation(run):
+def test_the_whole_answer(run, tmp_path):
+    (tmp_path / "app.py").write_text(
+        'def system(now):\n    return f"{handbook()}, and cite the section that you used. It is {now}."\n'
+    )
     status, out, _ = run([clocked("10:41:07"), clocked("10:41:09"), clocked("10:41:09")])
     assert status == 1
     assert out.splitlines() == [
-        "   line       read    written full price  result",
-        "      1          0     ~6,215        ~10  first",
-        "      2          0     ~6,215        ~10  system-changed",
-        "        The prefix differs from the one that was cached.",
-        "        first difference: system[0].text",
-        '          line 1: ..."n that you used. It is 10:41:07."',
-        '          line 2: ..."n that you used. It is 10:41:09."',
-        "        lost: system, messages",
-        "        rule: clock-in-prefix",
-        "      3     ~6,215          0        ~10  hit",
+        "Read 3 requests from prefixlint's format 1.",
+        "",
+        "Input tokens, by request    █ read  ▒ written  · uncached",
+        f"  1  {'▒' * 44}    0% read",
+        f"  2  {'▒' * 44}    0% read",
+        f"  3  {'█' * 44}  100% read",
+        "",
+        "1. system-changed: 1 request, $0.0357 lost, ~6,215 tokens not read",
+        "   The prefix differs from the one that was cached.",
+        "   first difference: system[0].text",
+        '     line 1: ..."n that you used. It is 10:41:07."',
+        '     line 2: ..."n that you used. It is 10:41:09."',
+        "   source: app.py:2",
+        '     return f"{handbook()}, and cite the section that you used. It is {now}."',
+        "   cure: Move the value into the newest user turn, behind the last marker. The end of the same block is not",
+        "     enough.",
         "",
         "3 requests, of which these missed: 1 system-changed.",
         "Hit rate: 33% of input tokens were read from the cache.",
         "Input cost: $0.0809, against $0.0934 with no caching and $0.0452 with a healthy cache.",
-        "Counts with ~ are estimates, at four bytes a token. A log with `usage` gives real ones.",
+        "For 3 requests with no `usage`, any counts are estimates, at four bytes a token.",
     ]
 
 
-def test_a_healthy_or_empty_log_passes(run, report):
+def test_one_cause_is_brief_however_long_the_log_and_a_flag_lists_every_miss(run, report):
+    log = [at(1798192800 + 7 * number, clocked(number)) for number in range(300)]
+    out = run(log)[1]
+    assert len(out.splitlines()) < 40
+    assert "1. system-changed: 299 requests, $10.68 lost" in out
+    assert "no line is sure" in out
+    assert "every 5m, in UTC" in out
+    assert "  12-25 10:30  ▒" in out
+    assert run(log, "--every-miss")[1].count("  system-changed\n") == 299
+
+
+def test_causes_come_costliest_first_and_add_up_to_the_loss(report):
+    small = [ask(system=[text("Name the chat, in four words. " * 100 + str(number), MARK)]) for number in range(5)]
+    document = report([*small, at(0, ask()), at(900, ask())])
+    causes, cost = document["causes"], document["summary"]["cost_in_dollars"]
+    assert [(cause["reason"], cause["requests"]) for cause in causes] == [("expired", 1), ("system-changed", 4)]
+    assert sum(cause["dollars"] for cause in causes) == pytest.approx(cost["actual"] - cost["healthy"], abs=1e-5)
+
+
+def test_a_healthy_log_passes(run, report):
     assert run([chat(1), chat(2)])[0] == 0
-    assert run(b"\n")[:2] == (0, "The log holds no requests.\n")
-    assert report(b"")["requests"] == []
+    assert report([chat(1), chat(2)])["causes"] == []
 
 
 def test_a_bom_crlf_and_blank_lines_keep_their_numbers(report):
@@ -87,13 +90,10 @@ def test_lines_out_of_order_are_pointed_out(report):
     ("line", "cause"),
     [
         (b'{"model": ', "not one JSON value"),
-        (b"[\n  {}\n]", "a JSON array"),
-        (b"\xff\xfe{}", "not UTF-8"),
         pytest.param(b"[" * 200_000, "nested too deeply", id="deep"),
-        ([], "must be a JSON object"),
-        ({"level": "info"}, "no `messages` or `input`"),
+        (7, "must be a JSON object"),
+        ({"level": "info"}, "an object with the keys `level`"),
         ({"request": "text"}, "`request` must be an object"),
-        ({"contents": []}, "Gemini"),
         (ask(messages=["Hello"]), "`messages[0]` must be an object"),
         (ask(system=7), "`system` must be a string or a list"),
         (at("yesterday", ask()), "`time` must be epoch seconds or ISO 8601"),
@@ -102,12 +102,13 @@ def test_lines_out_of_order_are_pointed_out(report):
         (used(ask(), read="many"), "`cache_read_input_tokens` in `usage`"),
     ],
 )
-def test_a_bad_line_is_named_by_its_number(run, line, cause):
-    data = as_log(ask()) + (line if isinstance(line, bytes) else as_log(line))
-    status, out, error = run(data, "--output-format", "json")
-    assert (status, out, error.count("\n")) == (2, "", 1)
-    assert error.startswith("prefixlint: log.jsonl: line 2: ")
-    assert cause in error
+def test_an_odd_line_is_skipped_and_named(run, line, cause):
+    odd = line + b"\n" if isinstance(line, bytes) else as_log(line)
+    status, out, error = run(as_log(ask()) + odd + as_log(ask()))
+    assert (status, error) == (0, "")
+    assert out.startswith("Read 2 requests from prefixlint's format 1.\nSkipped 1 row:\n")
+    assert ", such as line 2: " in out
+    assert cause in out
 
 
 def test_a_missing_log(run):
@@ -130,8 +131,9 @@ def test_costs_follow_usage_and_the_lifetime(report):
 
 
 def test_usage_that_contradicts_the_prediction_and_full_writes_are_pointed_out(run):
-    _, out, _ = run([used(chat(count), written=5000 + count) for count in (1, 2, 3)])
-    assert "hit predicted, but none reported" in out
+    _, out, _ = run([used(chat(count), written=5000 + count) for count in (1, 2, 3)], "--every-miss")
+    assert "1. unexplained: 2 requests" in out
+    assert "Hit rate: 0% of input tokens were read from the cache, by the logged usage." in out
     assert "Usage shows 0 tokens read, where about 4,9" in out
     assert "Usage agrees with the prediction for 1 of 3 requests." in out
     assert "Every turn wrote nearly its whole prompt" in out
@@ -156,6 +158,7 @@ def test_usage_settles_a_length_near_the_minimum(report):
         {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 70, "cache_write_tokens": 20}},
         {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 70, "cache_write_tokens": 20}},
         {"inputTokens": 10, "cacheReadInputTokens": 70, "cacheWriteInputTokens": 20},
+        {"inputTokens": 10, "cacheReadInputTokens": 70, "cacheDetails": [{"ttl": "1h", "inputTokens": 20}]},
     ],
 )
 def test_each_providers_usage(report, usage):
@@ -173,11 +176,11 @@ def test_the_settings_add_models_and_prices(report, tmp_path):
     assert summary["cost_in_dollars"]["actual"] == pytest.approx(summary["uncached"] * 2e-6)
 
 
-def test_a_request_is_explained_before_the_log_ends():
-    command = [sys.executable, "-u", "-m", "prefixlint", "replay", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdin.write(as_log(ask()))
+def test_a_miss_is_listed_before_the_log_ends(tmp_path):
+    command = [sys.executable, "-u", "-m", "prefixlint", "replay", "-", "--every-miss"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(as_log(at(0, ask()), at(900, ask())))
         process.stdin.flush()
         process.stdout.readline()
-        assert process.stdout.readline().split()[-1] == b"first"
+        assert process.stdout.readline().split()[-1] == b"expired"
         process.communicate()

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -10,11 +11,11 @@ from types import SimpleNamespace
 from typing import get_args
 
 import anthropic
-from replay_support import MARK, ask, outcomes, reasons, user
+from replay_support import MARK, RULES, ask, reasons, text, user
 
-from prefixlint.replay import document
+from prefixlint.replay.logs import limits
 from prefixlint.replay.outcome import Reason
-from prefixlint.replay.totals import Totals
+from prefixlint.replay.skips import Why
 from prefixlint.testing import Recorder
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -25,11 +26,19 @@ def python_in(page):
     return block
 
 
-def test_every_reason_and_json_key_is_documented():
-    report = json.loads("".join(document.pieces(outcomes(ask()), Totals())))
-    page = (DOCS / "replay.md").read_text(encoding="utf-8")
-    names = [*get_args(Reason), *report["requests"][0], *report["summary"]]
+def test_every_reason_and_json_key_is_documented(report):
+    found = report([ask(system=[text(RULES + mood, MARK)]) for mood in ("calm", "rough")])
+    page = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("replay.md", "log-formats.md"))
+    assert all(f"{limit:,}" in page for limit in (limits.ROW_CHARACTERS, limits.YAML_CHARACTERS, limits.NESTING))
+    names = [*get_args(Reason), *get_args(Why), *found["requests"][0], *found["causes"][0], *found["summary"]]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_guide_shows_real_output(run, tmp_path):
+    exports = Path(__file__).parent / "exports"
+    shutil.copytree(exports / "harbour", tmp_path, dirs_exist_ok=True)
+    out = run((exports / "samples" / "langsmith-faulty.gz").read_bytes())[1]
+    assert f"runs.jsonl\n{out}```" in (DOCS / "hit-rate-dropped.md").read_text(encoding="utf-8")
 
 
 def test_the_five_line_test_passes(monkeypatch):
@@ -40,7 +49,7 @@ def test_the_five_line_test_passes(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "app", SimpleNamespace(answer=answer))
     names = {}
-    exec(python_in("replay.md"), names)
+    exec(python_in("recorder.md"), names)
     names["test_the_prompt_is_cached"]()
     assert len(asked) == 2
 
@@ -52,6 +61,6 @@ def test_the_logging_recipe_gives_a_log_that_replays():
         for question in "ABC":
             history.append(user(question))
             names["request"] = ask(messages=history, cache_control=MARK)
-            exec(python_in("hit-rate-dropped.md"), names)
+            exec(python_in("log-formats.md"), names)
             history.append({"role": "assistant", "content": names["reply"].content})
     assert reasons(*map(json.loads, log.getvalue().splitlines())) == ["first", None, None]

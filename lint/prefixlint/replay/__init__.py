@@ -1,6 +1,7 @@
-"""A model of the providers' prompt caches, which explains the misses in real requests.
+"""A model of the providers' prompt caches, which explains the misses in real requests and names their lines.
 
-    log -> dialects -> prompt -> cache -> diagnosis -> outcome -> totals, text, document
+    logs -> dialects -> prompt -> cache -> diagnosis -> comparison -> outcome -> totals, causes (lines) -> report
 
-It is built from the providers' documentation. It shares only the table of models with the static engine.
+The model is built from the providers' documentation, and shares only the table of models with the static engine.
+`recording` holds what the recorder needs to play a provider.
 """

@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from prefixlint.knowledge.models import seconds
+from prefixlint.replay.logged import Origin
 from prefixlint.replay.prompt import Breakpoint, Prompt, Scope
 
 # Expired entries are kept, to explain a later miss. Past these counts the least recently used are forgotten.
-_MOST_PREFIXES = 200_000
+_MOST_ENTRIES = 200_000
 _MOST_SCOPES = 1000
 
 
 @dataclass(slots=True)
 class Entry:
-    line: int
+    origin: Origin
     """The request that last wrote or read it."""
     ttl: str
     used: float | None
@@ -36,6 +37,7 @@ class Entry:
 class Cache:
     def __init__(self) -> None:
         self._prefixes: OrderedDict[bytes, dict[Scope, Entry]] = OrderedDict()
+        self._entries = 0
 
     def holders(self, digest: bytes) -> Mapping[Scope, Entry]:
         """Return the entries for a prefix in every scope, with the one most recently used last."""
@@ -55,7 +57,7 @@ class Cache:
         hit: int | None,
         writes: Sequence[Breakpoint],
         *,
-        line: int,
+        origin: Origin,
         now: float | None,
         first_byte: float | None,
     ) -> None:
@@ -67,15 +69,17 @@ class Cache:
             scopes = self._prefixes.setdefault(digest, {})
             self._prefixes.move_to_end(digest)
             entry = scopes.pop(prompt.scope, None)
+            self._entries += entry is None
             if entry is None or entry.is_expired(now):
-                entry = Entry(line, ttl, now, ready)
+                entry = Entry(origin, ttl, now, ready)
             elif entry.is_pending(now):
                 entry.ready = min(entry.ready, ready)
                 entry.used = max(entry.used or 0, now or 0)
             else:
-                entry.line, entry.used = line, now
+                entry.origin, entry.used = origin, now
             scopes[prompt.scope] = entry
             if len(scopes) > _MOST_SCOPES:
                 del scopes[next(iter(scopes))]
-        while len(self._prefixes) > _MOST_PREFIXES:
-            self._prefixes.popitem(last=False)
+                self._entries -= 1
+        while self._entries > _MOST_ENTRIES:
+            self._entries -= len(self._prefixes.popitem(last=False)[1])

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from prefixlint.replay import difference
 from prefixlint.replay.cache import Cache, Entry
 from prefixlint.replay.earlier import Match
+from prefixlint.replay.kinship import WORTH_CACHING, differing, is_version_of, resent_tokens, same_start, texts_around
 from prefixlint.replay.outcome import Diagnosis, Reason
-from prefixlint.replay.prompt import BYTES_PER_TOKEN, TIERS, Block, Breakpoint, Prompt, Scope, Tier
+from prefixlint.replay.prompt import TIERS, Block, Breakpoint, Prompt, Scope, Tier
 from prefixlint.replay.suspects import rules_for
 
-# Two unrelated questions have a few words in common by chance. This many tokens are no chance.
-_WORTH_CACHING = 256
 _CHANGED: dict[Tier, Reason] = {"tools": "tools-changed", "system": "system-changed", "messages": "messages-changed"}
 
 
@@ -29,10 +28,17 @@ class Attempt:
     """The log puts it in the same conversation as `closest`."""
     opens: bool
     """The log gives it a conversation of its own."""
+    exported: bool
+    """It is one of all that an application sent, and not a request that someone expects to be cached."""
 
     @property
     def read(self) -> int:
         return 0 if self.hit is None else self.prompt.stops[self.hit].tokens
+
+    @property
+    def is_whole(self) -> bool:
+        """The whole prompt is in sight, and reaches the cache."""
+        return not self.prompt.rejection and not self.prompt.partial
 
     @property
     def first_unread(self) -> int:
@@ -47,10 +53,19 @@ def diagnose(attempt: Attempt, cache: Cache) -> Diagnosis:
     if prompt.partial:
         return _changed_ahead_of_a_held_history(attempt) or Diagnosis()
     if not attempt.writes:
-        return _uncached(attempt)
-    if found := _entry_not_read(attempt, cache) or _changed(attempt):
-        return found
+        found = _uncached(attempt)
+        return found if found.readable or not _is_left_uncached(attempt) else Diagnosis(explanation=found.explanation)
+    if miss := _entry_not_read(attempt, cache) or _changed(attempt):
+        return miss
     return Diagnosis() if attempt.hit is not None else _first(attempt)
+
+
+def _is_left_uncached(attempt: Attempt) -> bool:
+    """Any application makes some small calls that nobody asked to have cached."""
+    prompt = attempt.prompt
+    if prompt.interval:
+        return attempt.exported or prompt.hosts_tools or (prompt.model.minimum is None and prompt.model.caches)
+    return attempt.exported and (prompt.hides_markers or not prompt.breakpoints or prompt.model.provider == "openai")
 
 
 def _first(attempt: Attempt) -> Diagnosis:
@@ -65,7 +80,7 @@ def _nearly_shared(attempt: Attempt, match: Match) -> Diagnosis | None:
         return None
     if _differs_in_a_message(prompt, match):
         return _one_off(attempt, match)
-    if _same_start(prompt, match) + _resent_tokens(prompt, match) < max(_WORTH_CACHING, prompt.model.minimum or 0):
+    if same_start(prompt, match) + resent_tokens(prompt, match) < max(WORTH_CACHING, prompt.model.minimum or 0):
         return None
     explanation = "It opens a conversation, and could share much of another's prefix but for this difference."
     return replace(_describe_change(attempt, match), explanation=explanation)
@@ -114,11 +129,13 @@ def _out_of_reach(attempt: Attempt, stop: int, entry: Entry) -> Diagnosis | None
 
     def because(reason: Reason, explanation: str, rule: str) -> Diagnosis:
         lost, readable = _lost(attempt, stop), prompt.stops[stop].tokens
-        return Diagnosis(reason, explanation, entry.line, lost=lost, rules=(rule,), readable=readable)
+        return Diagnosis(reason, explanation, entry.origin, lost=lost, rules=(rule,), readable=readable)
 
     if stop > attempt.writes[-1].stop:
+        if prompt.hides_markers:
+            return None
         # A request may well mark less than another did. It matters only if that loses real length.
-        if not entry.is_readable(now) or prompt.stops[stop].tokens - attempt.read < _WORTH_CACHING:
+        if not entry.is_readable(now) or prompt.stops[stop].tokens - attempt.read < WORTH_CACHING:
             return None
         explanation = f"An entry through {path} exists, but this request has no breakpoint that far on."
         return because("no-breakpoint", explanation, "missing-breakpoint")
@@ -126,7 +143,7 @@ def _out_of_reach(attempt: Attempt, stop: int, entry: Entry) -> Diagnosis | None
         explanation = "It started before the reply to the request that writes its prefix began."
         return because("concurrent", explanation, "cold-fan-out")
     if entry.is_expired(now):
-        idle = _duration((now or 0) - (entry.used or 0))
+        idle = duration((now or 0) - (entry.used or 0))
         return because("expired", f"Its entry lives for {entry.ttl}, and was last used {idle} before.", "ttl-mismatch")
     explanation = f"An entry through {path} exists, but no breakpoint of this request looks back that far."
     return because("lookback", explanation, "lookback-exceeded")
@@ -139,7 +156,7 @@ def _in_another_scope(attempt: Attempt, stop: int, theirs: Scope, entry: Entry) 
         return Diagnosis(
             reason,
             f"Its prefix was cached under another {what}, and each has a cache of its own.",
-            entry.line,
+            entry.origin,
             difference.of_values(what, old or None, new or None),
             _lost(attempt, stop),
             rules,
@@ -149,7 +166,8 @@ def _in_another_scope(attempt: Attempt, stop: int, theirs: Scope, entry: Entry) 
     # A new conversation is free to choose its model and its key.
     if theirs.model != ours.model:
         rule = "setting-changes-mid-conversation"
-        return None if attempt.opens else because("model-changed", "model", theirs.model, ours.model, rule)
+        is_new = attempt.opens or (attempt.exported and not attempt.prompt.has_history)
+        return None if is_new else because("model-changed", "model", theirs.model, ours.model, rule)
     if theirs.workspace != ours.workspace:
         return because("workspace", "workspace", theirs.workspace, ours.workspace)
     if attempt.opens:
@@ -159,68 +177,73 @@ def _in_another_scope(attempt: Attempt, stop: int, theirs: Scope, entry: Entry) 
 
 def _changed(attempt: Attempt) -> Diagnosis | None:
     """Explain how this request departs from the closest earlier one, if that loses what the other had cached."""
-    if attempt.closest is None or attempt.opens:
+    if attempt.closest is None or (attempt.opens and not attempt.exported):
         return None
     prompt, (earlier, shared) = attempt.prompt, attempt.closest
     if not attempt.first_unread <= shared < min(earlier.cached, len(prompt.blocks)):
         return None
     if _differs_in_a_message(prompt, attempt.closest) and not _rewrites(attempt, attempt.closest):
         return _one_off(attempt, attempt.closest)
+    if not attempt.continues and not is_version_of(prompt, attempt.closest):
+        return None
+    if attempt.exported and earlier.prompt.scope != prompt.scope and not prompt.has_history:
+        return None
     if shared > prompt.stops[attempt.writes[-1].stop].block:
         # The change is behind all that this request asks to have cached, so it costs only what is not read.
         if attempt.hit is not None:
             return None
     elif prompt.interval and attempt.hit is not None and not _loses_more_than_the_change(prompt, attempt.closest):
         return None
+    elif prompt.hides_markers and _kept_tokens(attempt, attempt.closest) < WORTH_CACHING:
+        # The real markers may well end ahead of the change.
+        return None
     return _describe_change(attempt, attempt.closest)
 
 
+def _kept_tokens(attempt: Attempt, match: Match) -> int:
+    """Return how much text that both requests have went unread."""
+    return same_start(attempt.prompt, match) + resent_tokens(attempt.prompt, match) - attempt.read
+
+
 def _differs_in_a_message(prompt: Prompt, match: Match) -> bool:
-    old, new = match.earlier.prompt.blocks[match.shared], prompt.blocks[match.shared]
+    old, new = differing(prompt, match)
     return old.tier == new.tier == "messages" and not new.is_setting
 
 
 def _rewrites(attempt: Attempt, match: Match) -> bool:
     """Say whether different messages are an edit of the earlier ones, and not just another question."""
-    return attempt.continues or _loses_more_than_the_change(attempt.prompt, match)
+    prompt = attempt.prompt
+    return attempt.continues or (_loses_more_than_the_change(prompt, match) and is_version_of(prompt, match))
 
 
 def _loses_more_than_the_change(prompt: Prompt, match: Match) -> bool:
     """Say whether a history, or much text that both requests have, lies behind the first difference."""
     has_history = any(block.role == "assistant" for block in prompt.blocks[match.shared :])
-    return has_history or _resent_tokens(prompt, match) >= _WORTH_CACHING
-
-
-def _resent_tokens(prompt: Prompt, match: Match) -> int:
-    """Return how much text behind the first difference the earlier request had cached too."""
-    ours, theirs = prompt.blocks[match.shared :], match.earlier.prompt.blocks[match.shared : match.earlier.cached]
-    resent = {block.data for block in theirs}
-    repeated = sum(block.tokens for block in ours if block.data in resent)
-    return repeated + difference.common_end(ours[0].data, theirs[0].data) // BYTES_PER_TOKEN
-
-
-def _same_start(prompt: Prompt, match: Match) -> int:
-    """Return how much text both requests have ahead of the first difference."""
-    old, new = match.earlier.prompt.blocks[match.shared], prompt.blocks[match.shared]
-    return prompt.tokens_in(match.shared) + difference.common_start(old.data, new.data) // BYTES_PER_TOKEN
+    return has_history or resent_tokens(prompt, match) >= WORTH_CACHING
 
 
 def _one_off(attempt: Attempt, match: Match) -> Diagnosis | None:
     """Explain a new question that could not read the long prefix which it shares with an earlier one."""
     prompt, (earlier, shared) = attempt.prompt, match
     old, new = earlier.prompt.blocks[shared], prompt.blocks[shared]
-    same = _same_start(prompt, match)
-    if prompt.interval or same - attempt.read < max(_WORTH_CACHING, prompt.model.minimum or 0):
+    same = same_start(prompt, match)
+    if prompt.interval or same - attempt.read < max(WORTH_CACHING, prompt.model.minimum or 0):
+        return None
+    found, is_mixed = difference.between(old, new), same - prompt.tokens_in(shared) >= WORTH_CACHING
+    if prompt.hides_markers and not is_mixed:
         return None
     return Diagnosis(
         "messages-changed",
-        "The earlier breakpoint lies behind text that differs, so the part that both share has no entry of its own.",
-        earlier.line,
-        difference.between(old, new),
+        "The text that both share is in one block with text that differs, so no marker can end an entry between them."
+        if is_mixed
+        else "The earlier breakpoint lies behind text that differs, so the part that both share has no entry.",
+        earlier.origin,
+        found,
         _lost(attempt, shared),
         ("breakpoint-on-placeholder" if earlier.prompt.prewarm else "breakpoint-on-varying-block",),
         readable=same,
         one_off=True,
+        texts=texts_around(prompt, match, found) if is_mixed else None,
     )
 
 
@@ -229,9 +252,10 @@ def _changed_ahead_of_a_held_history(attempt: Attempt) -> Diagnosis | None:
     if attempt.closest is None or attempt.opens or attempt.prompt.model.provider != "openai":
         return None
     earlier, shared = attempt.closest
-    differing = [prompt.blocks[shared] for prompt in (earlier.prompt, attempt.prompt) if shared < len(prompt.blocks)]
-    if len(differing) == 2 and any(block.tier == "tools" or block.path == "instructions" for block in differing):
-        return _describe_change(attempt, attempt.closest)
+    blocks = [prompt.blocks[shared] for prompt in (earlier.prompt, attempt.prompt) if shared < len(prompt.blocks)]
+    if len(blocks) == 2 and any(block.tier == "tools" or block.path == "instructions" for block in blocks):
+        is_same_prompt = attempt.continues or is_version_of(attempt.prompt, attempt.closest)
+        return _describe_change(attempt, attempt.closest) if is_same_prompt else None
     return None
 
 
@@ -251,10 +275,9 @@ def _describe_change(attempt: Attempt, match: Match) -> Diagnosis:
         rules = rules_for(found, first.tier, earlier.prompt, prompt)
         if prompt.model.thinking == "bound" and any(map(_is_thinking, prompt.blocks[shared:])):
             explanation += " This model ties replayed thinking to its prefix, so it may also refuse the request."
-        if first.tier == "messages" and not attempt.continues and not _resent_tokens(prompt, match):
-            explanation += " If the two are different conversations, say so in the log with `conversation`."
     lost = TIERS[TIERS.index(first.tier) :]
-    return Diagnosis(reason, explanation, earlier.line, found, lost, rules, readable=earlier.cached_tokens)
+    texts = texts_around(prompt, match, found)
+    return Diagnosis(reason, explanation, earlier.origin, found, lost, rules, earlier.cached_tokens, texts=texts)
 
 
 def _slot(block: Block) -> tuple[int, bool]:
@@ -273,7 +296,7 @@ def _lost(attempt: Attempt, stop: int) -> tuple[Tier, ...]:
     return tuple(tier for tier in TIERS if tier in unread)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return " ".join(f"{count}{unit}" for count, unit in ((hours, "h"), (minutes, "m"), (rest, "s")) if count)

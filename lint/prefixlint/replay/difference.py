@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from typing import NamedTuple, TypeVar
 
 from prefixlint.replay.prompt import Block
@@ -58,8 +59,19 @@ def common_end(one: Text, other: Text) -> int:
     return common_start(one[start:][::-1], other[start:][::-1])
 
 
+def common_behind(one: bytes, other: bytes) -> int:
+    """Return how much the two share behind their first difference, in whole sentences and lines or at their ends."""
+    start, end = common_start(one, other), common_end(one, other)
+    if min(len(one), len(other)) - start - end < _AFTER:
+        return end
+    ours, theirs = (Counter(data[start:].replace(b"\\n", b". ").split(b". ")) for data in (one, other))
+    return max(sum(len(piece) * count for piece, count in (ours & theirs).items()), end)
+
+
 def printable(text: str) -> str:
     """Escape what a terminal would act on or hide."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 

@@ -1,36 +1,33 @@
-"""Turning an HTTP request of Anthropic's or OpenAI's SDK into a line of a log."""
+"""Which API a URL belongs to."""
 
-import json
 import re
-from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from prefixlint.replay.replies import CHAT, MESSAGES, RESPONSES, Form
-from prefixlint.replay.shapes import Json
+from prefixlint.replay.logged import Api
 
-# Bedrock and Vertex take the model in the path.
-_ENDPOINTS = (
-    (r"/v1/messages$", MESSAGES),
-    (r"/model/(?P<model>.+)/invoke$", MESSAGES),
-    (r"/models/(?P<model>(?!count-tokens)[^/]+):(?:rawPredict|streamRawPredict)$", MESSAGES),
-    (r"/chat/completions$", CHAT),
-    (r"/responses$", RESPONSES),
+# Bedrock, Vertex and Azure take the model in the path. What InvokeModel takes depends on the model.
+_ENDPOINTS: tuple[tuple[str, Api | None], ...] = (
+    (r"/v1/messages$", "messages"),
+    (r"/model/(?P<model>.+)/invoke(?P<stream>-with-response-stream)?$", None),
+    (r"/model/(?P<model>.+)/converse(?P<stream>-stream)?$", "converse"),
+    (r"/anthropic/models/(?P<model>(?!count-tokens)[^/]+):(?:rawPredict|streamRawPredict)$", "messages"),
+    (r"/(?P<model>[^/]+):(?:generateContent|streamGenerateContent)$", "gemini"),
+    (r"/v1\w*/interactions$", "gemini"),
+    (r"(?:/deployments/(?P<model>[^/]+))?/chat/completions$", "chat"),
+    (r"/responses$", "responses"),
 )
 
 
-def recognise(method: str, path: str, headers: Mapping[str, str], content: bytes) -> tuple[Form, Json] | None:
-    """Return the form of the reply and the log line, or None if this is not a request for a model's reply."""
-    for pattern, form in _ENDPOINTS:
-        if method == "POST" and (match := re.search(pattern, path)):
-            body = {**match.groupdict(), **json.loads(content)}
-            line: Json = {"request": body}
-            if form is MESSAGES:
-                sent = [beta.strip() for beta in headers.get("anthropic-beta", "").split(",") if beta.strip()]
-                line["betas"] = sent or body.get("anthropic_beta", [])
-            if workspace := headers.get("anthropic-workspace-id") or headers.get("openai-organization"):
-                line["workspace"] = workspace
-            return form, line
+class Endpoint(NamedTuple):
+    api: Api | None
+    model: str | None
+    frames: bool
+    """The reply is a stream of AWS event frames."""
+
+
+def recognise(path: str) -> Endpoint | None:
+    for pattern, api in _ENDPOINTS:
+        if match := re.search(pattern, unquote(path).rstrip("/")):
+            return Endpoint(api, match.groupdict().get("model"), bool(match.groupdict().get("stream")))
     return None
-
-
-def counts_tokens(path: str) -> bool:
-    return path.endswith(("/messages/count_tokens", "/responses/input_tokens"))

@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 from prefixlint.knowledge.models import Model
 from prefixlint.replay.difference import Difference
-from prefixlint.replay.prompt import Tier
+from prefixlint.replay.logged import Origin
+from prefixlint.replay.prompt import Prompt, Tier
 from prefixlint.replay.usage import Tokens, Usage
 
 Reason: TypeAlias = Literal[
@@ -23,15 +24,16 @@ Reason: TypeAlias = Literal[
     "no-breakpoint",
     "rejected",
 ]
+Doubt: TypeAlias = Literal["markers", "lifetime", "lookback", "best-effort", "eviction"]
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     reason: Reason | None = None
-    """None for a healthy request."""
+    """None if the request shows no fault."""
     explanation: str = ""
-    against: int | None = None
-    """The line of the request that it was compared with."""
+    against: Origin | None = None
+    """The request that it was compared with."""
     difference: Difference | None = None
     lost: tuple[Tier, ...] = ()
     rules: tuple[str, ...] = ()
@@ -39,12 +41,17 @@ class Diagnosis:
     """The estimated tokens that it would have read without this cause."""
     one_off: bool = False
     """Nothing behind `readable` is worth writing."""
+    texts: tuple[str, str] | None = None
+    """The earlier text and this one, where the source may have a literal for what lies around the difference."""
+    doubt: Doubt | None = None
+    """Set when usage shows a miss that the request does not explain: what the log leaves open."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    line: int
-    model: Model
+    origin: Origin
+    time: float | None
+    prompt: Prompt
     diagnosis: Diagnosis
     predicted: Tokens
     healthy: Tokens
@@ -52,11 +59,19 @@ class Outcome:
     usage: Usage | None
     notes: tuple[str, ...]
     judged: bool = True
-    """False where the log shows too little of the prompt."""
+    """False where the log shows too little to predict what is read."""
+    disagrees: bool = False
+    """Usage contradicts the prediction."""
+
+    @property
+    def model(self) -> Model:
+        return self.prompt.model
 
     @property
     def billed(self) -> Tokens:
-        return self.usage.tokens if self.usage else self.predicted
+        if self.usage:
+            return self.usage.tokens
+        return self.predicted if self.judged else Tokens()
 
     @property
     def is_miss(self) -> bool:

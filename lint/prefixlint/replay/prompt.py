@@ -16,9 +16,14 @@ BYTES_PER_TOKEN = 4
 # Encoded media are billed by their pixels or pages, which their length says little about.
 _MEDIA_TOKENS = 1500
 _SETTING = "setting"
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
+_SORTED = json.JSONEncoder(check_circular=False, sort_keys=True)
+# Where the interval is not documented, the unit that OpenAI reports usage in stands in for it.
+_DEFAULT_INTERVAL = 128
+_EDGE_BYTES, _EDGE_SENTENCES, _EDGE_SPAN, _SHORTEST_TRAIT = 64, 6, 1000, 20
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Block:
     tier: Tier
     path: str
@@ -26,28 +31,29 @@ class Block:
     value: object
     """The block's JSON, without markers."""
     media: bool = False
+    data: bytes = field(init=False)
+    """What is compared. Keys stay in the order they were sent in."""
+    tokens: int = field(init=False)
 
-    @functools.cached_property
-    def data(self) -> bytes:
-        """What is compared. Keys stay in the order they were sent in."""
-        text = json.dumps([self.role, self.value], ensure_ascii=False, separators=(",", ":"))
-        return text.encode(errors="surrogatepass")
+    def __post_init__(self) -> None:
+        self.data = _COMPACT.encode([self.role, self.value]).encode(errors="surrogatepass")
+        estimate = 0 if self.is_setting else -(-len(self.data) // BYTES_PER_TOKEN)
+        self.tokens = min(estimate, _MEDIA_TOKENS) if self.media else estimate
+
+    @property
+    def text(self) -> str:
+        """Empty for a block that is not plain text."""
+        text = self.value.get("text") if isinstance(self.value, dict) else None
+        return text if isinstance(text, str) else ""
 
     @property
     def is_setting(self) -> bool:
         return self.role == _SETTING
 
-    @property
-    def tokens(self) -> int:
-        if self.is_setting:
-            return 0
-        estimate = -(-len(self.data) // BYTES_PER_TOKEN)
-        return min(estimate, _MEDIA_TOKENS) if self.media else estimate
-
 
 def settings(tier: Tier, values: dict[str, object]) -> Block:
     """Return the settings that render ahead of a tier, so that a change loses it and all behind it."""
-    return Block(tier, "", _SETTING, json.loads(json.dumps(values, sort_keys=True)))
+    return Block(tier, "", _SETTING, json.loads(_SORTED.encode(values)))
 
 
 class Stop(NamedTuple):
@@ -85,13 +91,48 @@ class Prompt:
     """Where it writes, in order."""
     lookups: set[int] = field(default_factory=set)
     """The stops at which it looks for an entry."""
+    disputed_lookups: set[int] = field(default_factory=set)
+    """Those of them that sources disagree on."""
     interval: int | None = None
     """The tokens between stops where matching is by tokens. Otherwise each block ends in a stop."""
     rejection: Rejection | None = None
     prewarm: bool = False
     partial: bool = False
     """The server holds the start of the conversation, so the log does not show the whole prompt."""
+    hides_markers: bool = False
+    """Its breakpoints are assumed, because the log does not show the real ones."""
+    best_effort: bool = False
+    """The provider promises no hit."""
+    hosts_tools: bool = False
+    """The server may run a tool, whose definition and results are tokens that the request does not show."""
     notes: list[str] = field(default_factory=list)
+    """What limits the judgement of it, in words that other requests may share."""
+    _traits: dict[int, frozenset[int]] = field(default_factory=dict)
+
+    def match_by_tokens(self, ttl: str) -> None:
+        self.interval = self.model.interval or _DEFAULT_INTERVAL
+        self.lookups = set(range(len(self.stops)))
+        self.breakpoints = [Breakpoint(stop, ttl) for stop in range(len(self.stops))]
+
+    @functools.cached_property
+    def has_history(self) -> bool:
+        return any(block.role == "assistant" for block in self.blocks)
+
+    def traits(self, index: int) -> frozenset[int]:
+        """Return hashes that two versions of one prompt are likely to share, though they differ at this block."""
+        if index not in self._traits:
+            data = self.blocks[index].data if index < len(self.blocks) else b""
+            edges = data if len(data) < 2 * _EDGE_SPAN else data[:_EDGE_SPAN] + data[-_EDGE_SPAN:]
+            sentences = edges.replace(b"\\n", b". ").split(b". ")
+            some = (
+                *sentences[:_EDGE_SENTENCES],
+                *sentences[-_EDGE_SENTENCES:],
+                data[:_EDGE_BYTES],
+                data[-_EDGE_BYTES:],
+            )
+            behind = [block.data for block in self.blocks[index + 1 :] if not block.is_setting][:2]
+            self._traits[index] = frozenset(hash(part) for part in (*some, *behind) if len(part) >= _SHORTEST_TRAIT)
+        return self._traits[index]
 
     @functools.cached_property
     def block_ends(self) -> Sequence[Stop]:

@@ -1,12 +1,14 @@
 """Taking JSON of the expected shape out of a log, with an error that says where it is not."""
 
+import contextlib
+import json
 from typing import Any
 
 Json = dict[str, Any]
 
 
 class Malformed(Exception):
-    """A part of a log line that has the wrong shape. The caller adds the line's number."""
+    """A part of a row that has the wrong shape."""
 
 
 def record(value: object, path: str) -> Json:
@@ -55,3 +57,29 @@ def strings(value: object, path: str) -> list[str]:
 def without(value: Json, *keys: str) -> Json:
     """Copy an object, less these keys and its nulls, which the APIs read as absent."""
     return {key: item for key, item in value.items() if key not in keys and item is not None}
+
+
+def dig(value: object, *keys: str) -> Any:
+    """Return what lies under these keys, or None if a level is missing or is no object."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def first(holder: Json, *keys: str) -> Any:
+    """Return the value under whichever spelling of a key is there."""
+    return next((holder[key] for key in keys if holder.get(key) is not None), None)
+
+
+def unpacked(value: object) -> Any:
+    """Return the object or list that a string holds as JSON. Anything else is returned as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        with contextlib.suppress(ValueError):
+            return json.loads(value)
+    return value
+
+
+def label(value: object, path: str) -> str | None:
+    if isinstance(value, dict | list):
+        raise Malformed(f"`{path}` must be a string or a number")
+    return None if value in (None, "") else str(value)

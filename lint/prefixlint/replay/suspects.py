@@ -49,10 +49,15 @@ def _by_look(old: object, new: object) -> str | None:
     for pattern, rule in ((_CLOCK, "clock-in-prefix"), (_RANDOM, "random-in-prefix")):
         if _covers(pattern, old, at) and _covers(pattern, new, at):
             return rule
-    if len(old) == len(new) and sorted(re.findall(r"\w+", old)) == sorted(re.findall(r"\w+", new)):
+    changed = slice(max(0, at - _MARGIN), len(new) - common_end(old, new) + _MARGIN)
+    if len(old) == len(new) and _words(old[changed]) == _words(new[changed]):
         in_a_key = re.match(r'[^"\n]*"\s*:', new[at : at + _MARGIN])
         return "unsorted-json" if in_a_key else "unordered-iteration"
     return None
+
+
+def _words(text: str) -> list[str]:
+    return sorted(re.findall(r"\w+", text))
 
 
 def _covers(pattern: re.Pattern[str], text: str, at: int) -> bool:

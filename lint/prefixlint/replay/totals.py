@@ -1,7 +1,7 @@
 """The hit rate and the cost of a whole log."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from prefixlint.knowledge.models import Model
 from prefixlint.replay import comparison
@@ -29,7 +29,11 @@ class Totals:
     read: int = 0
     written: int = 0
     uncached: int = 0
+    unexplained: int = 0
+    """The requests that read too little, though nothing in them says why."""
     with_usage: int = 0
+    compared: int = 0
+    """Those of them for which there is a prediction."""
     disagreements: int = 0
     later_with_usage: int = 0
     """The requests with usage that were not the first to send their prefix."""
@@ -46,6 +50,7 @@ class Totals:
         billed = outcome.billed
         self.requests += 1
         self.unjudged += not outcome.judged
+        self.unexplained += outcome.diagnosis.doubt is not None
         if outcome.is_miss:
             self.misses[str(outcome.diagnosis.reason)] += 1
         self.read += billed.read
@@ -53,7 +58,8 @@ class Totals:
         self.uncached += billed.uncached
         if outcome.usage:
             self.with_usage += 1
-            self.disagreements += outcome.judged and comparison.disagrees(outcome.predicted, outcome.usage)
+            self.compared += outcome.judged
+            self.disagreements += outcome.disagrees
             if outcome.diagnosis.reason != "first":
                 self.later_with_usage += 1
                 self.full_writes += comparison.wrote_nearly_all(outcome.usage)
@@ -75,10 +81,7 @@ class Totals:
             self.unpriced += 1
             return
         actual = _cost(billed, model, outcome.predicted)
-        comparable = outcome.healthy.total and not (outcome.usage and outcome.usage.server_tools)
-        healthy = _cost(outcome.healthy, model, outcome.healthy) if comparable else actual
-        if outcome.usage and billed.read and not outcome.is_miss and not _read_too_little(outcome):
-            healthy = actual
+        healthy = actual - excess(outcome)
         self.in_tokens.add(actual, billed.total, healthy)
         if model.price is None:
             self.in_dollars = None
@@ -95,6 +98,20 @@ def _cost(tokens: Tokens, model: Model, predicted: Tokens) -> float:
     return tokens.read * (model.read or 0) + written + tokens.uncached
 
 
-def _read_too_little(outcome: Outcome) -> bool:
-    usage, predicted = outcome.usage, outcome.predicted
-    return usage is not None and usage.tokens.read < predicted.read and comparison.disagrees(predicted, usage)
+def excess(outcome: Outcome) -> float:
+    """Return what a request cost beyond a healthy one, in full-price tokens.
+
+    It is negative where the healthy one would pay to write what later requests read.
+    """
+    model, healthy = outcome.model, outcome.healthy
+    if not healthy.total or not (outcome.is_miss or outcome.diagnosis.doubt) or not outcome.billed.total:
+        return 0
+    # After a server tool, usage also counts what the request did not hold.
+    billed = outcome.predicted if outcome.usage and outcome.usage.server_tools else outcome.billed
+    if outcome.prompt.hides_markers or outcome.diagnosis.doubt:
+        # Only the tokens that went unread are sure, and usage says at what price they were sent instead.
+        unread = max(0, healthy.read - billed.read)
+        rewritten = min(unread, billed.written)
+        premium = _cost(replace(billed, read=0, uncached=0), model, Tokens()) / billed.written if rewritten else 1
+        return rewritten * premium + unread - rewritten - unread * (model.read or 0)
+    return _cost(billed, model, outcome.predicted) - _cost(healthy, model, healthy)

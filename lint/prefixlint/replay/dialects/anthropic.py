@@ -3,13 +3,14 @@
 from prefixlint.knowledge.models import Model
 from prefixlint.replay.dialects import anthropic_refusals
 from prefixlint.replay.dialects.markers import LIFETIMES, Marker, place, refusals
-from prefixlint.replay.log import Logged
+from prefixlint.replay.logged import Logged
 from prefixlint.replay.prompt import Block, Prompt, Rejection, Scope, Tier, settings
 from prefixlint.replay.shapes import Json, content, record, records, string, without
 
 THINKING = ("thinking", "redacted_thinking")
 
 _WEB_TOOLS = ("web_search", "web_fetch")
+_SERVER_TOOLS = (*_WEB_TOOLS, "code_execution", "tool_search", "advisor", "mcp_toolset")
 _OBSOLETE_BETAS = {"prompt-caching-2024-07-31", "extended-cache-ttl-2025-04-11", "cache-diagnosis-2026-04-07"}
 _MISSPELT_MARKERS = ("cacheControl", "cache-control", "cachePoint", "prompt_cache_breakpoint")
 # Where blocks hold other blocks. Anywhere else, as in a tool's input, a `cache_control` key is the user's own data.
@@ -23,6 +24,8 @@ def render(logged: Logged, name: str, known: Model | None) -> Prompt:
     hosted = "anthropic_version" in body
     layout = _Layout(logged, model)
     prompt = Prompt(model, Scope(model.name, None if hosted else logged.workspace), layout.blocks)
+    kinds = (str(tool.get("type")) for _, tool in records(body.get("tools"), "tools"))
+    prompt.hosts_tools = any(kind.startswith(_SERVER_TOOLS) for kind in kinds)
     prompt.prewarm = body.get("max_tokens") in (0, 1)
     prompt.partial = record(body.get("thread"), "thread").get("type") == "continue"
     refused = [*layout.refused, *refusals(layout.markers), *anthropic_refusals.of(logged, known)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prefixlint.knowledge.models import Model
-from prefixlint.replay.log import Logged
+from prefixlint.replay.logged import Logged
 from prefixlint.replay.prompt import Rejection
 from prefixlint.replay.shapes import Json, content, record, records
 

@@ -2,7 +2,7 @@
 
 from prefixlint.knowledge.models import Model
 from prefixlint.replay.dialects.markers import LIFETIMES, Marker, place, refusals
-from prefixlint.replay.log import Logged
+from prefixlint.replay.logged import Logged
 from prefixlint.replay.prompt import Block, Prompt, Rejection, Scope, Tier, settings
 from prefixlint.replay.shapes import Json, record, records, string, without
 

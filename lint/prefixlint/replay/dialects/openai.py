@@ -1,9 +1,11 @@
 """OpenAI's Chat Completions and Responses APIs: breakpoints from GPT-5.6, and token intervals before it."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from prefixlint.knowledge.models import Model
-from prefixlint.replay.log import Logged
+from prefixlint.replay.logged import Logged
 from prefixlint.replay.prompt import Block, Breakpoint, Prompt, Rejection, Scope, Tier, settings
 from prefixlint.replay.shapes import Json, content, record, records, string, without
 
@@ -11,10 +13,16 @@ _MARKER = "prompt_cache_breakpoint"
 _LIFETIMES = ("30m", "12h")
 _MOST_WRITES = 4
 _FIRST_MARKERS_TRIED, _LATEST_MARKERS_TRIED, _EARLIER_MESSAGES_TRIED = 2, 50, 20
-# Where the interval is not documented, the unit that usage is reported in stands in for it.
-_DEFAULT_INTERVAL = 128
 _TEXT = ("text", "input_text", "output_text")
-_MEDIA = ("image_url", "input_image", "input_audio", "input_file", "file")
+_MEDIA = ("image_url", "input_image", "input_audio", "input_file", "file", "image")
+_HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp", "tool_search", "shell")
+
+
+class Item(NamedTuple):
+    tier: Tier
+    path: str
+    role: str
+    fields: Json
 
 
 def render(logged: Logged, name: str, known: Model | None) -> Prompt:
@@ -23,15 +31,12 @@ def render(logged: Logged, name: str, known: Model | None) -> Prompt:
     layout = _Layout(body, options)
     model = known or Model(name, "openai", "breakpoints" if options or layout.markers or _is_late(name) else "tokens")
     key = string(body.get("prompt_cache_key"), "prompt_cache_key")
-    prompt = Prompt(model, Scope(model.name, logged.workspace, key), layout.blocks)
+    prompt = Prompt(model, Scope(model.name, logged.workspace, key), layout.blocks, hosts_tools=hosts_tools(body))
     prompt.prewarm = bool(options.get("prewarm"))
     prompt.partial = bool(body.get("previous_response_id") or body.get("conversation"))
     prompt.rejection = layout.refused[0] if layout.refused else None
     if model.matching == "tokens":
-        prompt.interval = model.interval or _DEFAULT_INTERVAL
-        ttl = "10m" if body.get("prompt_cache_retention") in ("in_memory", "in-memory") else "24h"
-        prompt.lookups = set(range(len(prompt.stops)))
-        prompt.breakpoints = [Breakpoint(stop, ttl) for stop in range(len(prompt.stops))]
+        prompt.match_by_tokens("10m" if body.get("prompt_cache_retention") in ("in_memory", "in-memory") else "24h")
     else:
         _place(prompt, layout, implicit=options.get("mode") != "explicit")
     return prompt
@@ -50,6 +55,10 @@ def _place(prompt: Prompt, layout: "_Layout", *, implicit: bool) -> None:
         prompt.lookups.update(layout.eligible[-1 - _EARLIER_MESSAGES_TRIED :])
         prompt.lookups.update(end for end in layout.eligible[:1] if prompt.blocks[end].tier == "system")
         prompt.breakpoints = sorted([*markers[1 - _MOST_WRITES :], Breakpoint(layout.eligible[-1], layout.ttl)])
+    # That is the guide's lookback. The SDK says "the latest 80 breakpoints, without a content-block lookback limit".
+    reach = prompt.breakpoints[-1].stop if prompt.breakpoints else 0
+    prompt.disputed_lookups = set(range(reach)) - prompt.lookups
+    prompt.lookups |= prompt.disputed_lookups
 
 
 class _Layout:
@@ -69,33 +78,18 @@ class _Layout:
                 if not tool.get("defer_loading"):
                     self.blocks.append(Block("tools", path, "tool", tool))
         previous = ""
-        for path, item in _items(body):
-            role = _role(item, path)
-            opening = role in ("system", "developer") and previous in ("", "opening")
-            kind = "opening" if opening else role
-            self._add_item("system" if opening else "messages", path, role, item)
+        for item in items_of(body):
+            self._refuse_marker_on(item.fields, item.path)
+            for block, part in blocks_of(item):
+                self.blocks.append(block)
+                if part.get(_MARKER) is not None:
+                    self._add_marker(part[_MARKER], f"{block.path}.{_MARKER}")
+            kind = "opening" if item.tier == "system" else item.role
             if kind in ("opening", "tool") and kind == previous:
                 self.eligible.pop()
             if kind in ("opening", "tool", "user"):
                 self.eligible.append(len(self.blocks) - 1)
             previous = kind
-
-    def _add_item(self, tier: Tier, path: str, role: str, item: Json) -> None:
-        self._refuse_marker_on(item, path)
-        key = "output" if role == "tool" and isinstance(item.get("output"), str | list) else "content"
-        parts = content(item.get(key), path if path in ("instructions", "input") else f"{path}.{key}")
-        rest = without(item, key, "role", "id", "status", "cache_control")
-        if rest.get("type") == "message":
-            del rest["type"]
-        if rest or not parts:
-            self.blocks.append(Block(tier, path, role, rest))
-        for part_path, part in parts:
-            value = without(part, _MARKER, "cache_control")
-            if value.get("type") in _TEXT:
-                value = {"type": "text", "text": value.get("text")}
-            self.blocks.append(Block(tier, part_path, role, value, media=value.get("type") in _MEDIA))
-            if part.get(_MARKER) is not None:
-                self._add_marker(part[_MARKER], f"{part_path}.{_MARKER}")
 
     def _add_marker(self, marker: object, path: str) -> None:
         if isinstance(marker, dict) and without(marker, "ttl") == {"mode": "explicit"}:
@@ -118,7 +112,38 @@ class _Layout:
         self.refused.append(Rejection(why, "invalid-cache-control"))
 
 
-def _items(body: Json) -> list[tuple[str, Json]]:
+def items_of(body: Json) -> Iterator[Item]:
+    """Only the system messages that open a request are its system text."""
+    tier: Tier = "system"
+    for path, fields in _listed(body):
+        role = _role(fields, path)
+        tier = tier if role in ("system", "developer") else "messages"
+        yield Item(tier, path, role, fields)
+
+
+def blocks_of(item: Item) -> Iterator[tuple[Block, Json]]:
+    """Yield each block of a message, with the part that it came from and that may hold a marker."""
+    tier, path, role, fields = item
+    key = "output" if role == "tool" and isinstance(fields.get("output"), str | list) else "content"
+    parts = content(fields.get(key), path if path in ("instructions", "input") else f"{path}.{key}")
+    rest = without(fields, key, "role", "id", "status", "cache_control")
+    if rest.get("type") == "message":
+        del rest["type"]
+    if rest or not parts:
+        yield Block(tier, path, role, rest), {}
+    for part_path, part in parts:
+        value = without(part, _MARKER, "cache_control")
+        if value.get("type") in _TEXT:
+            value = {"type": "text", "text": value.get("text")}
+        yield Block(tier, part_path, role, value, media=value.get("type") in _MEDIA), part
+
+
+def hosts_tools(body: Json) -> bool:
+    kinds = (str(tool.get("type")) for _, tool in records(body.get("tools"), "tools"))
+    return "web_search_options" in body or any(kind.startswith(_HOSTED) for kind in kinds)
+
+
+def _listed(body: Json) -> list[tuple[str, Json]]:
     items = []
     if instructions := string(body.get("instructions"), "instructions"):
         items.append(("instructions", {"role": "developer", "content": instructions}))

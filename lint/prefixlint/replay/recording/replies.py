@@ -169,6 +169,33 @@ def _response_events(reply: Reply) -> Iterator[Json]:
         yield {"type": f"response.{name}", "sequence_number": number, **fields}
 
 
+def _conversation(reply: Reply) -> Json:
+    content = reply.content
+    block: Json = {"text": content}
+    if isinstance(content, ToolCall):
+        block = {"toolUse": {"toolUseId": f"tooluse_{reply.number}", "name": content.name, "input": content.arguments}}
+    return {
+        "output": {"message": {"role": "assistant", "content": [block]}},
+        "stopReason": "tool_use" if isinstance(content, ToolCall) else "end_turn",
+        "usage": {"inputTokens": reply.input_tokens, "outputTokens": 1, "totalTokens": reply.input_tokens + 1},
+        "metrics": {"latencyMs": 0},
+    }
+
+
+def _conversation_events(reply: Reply) -> Iterator[Json]:
+    whole, at = _conversation(reply), {"contentBlockIndex": 0}
+    (delta,) = whole["output"]["message"]["content"]
+    yield {"messageStart": {"role": "assistant"}}
+    if call := delta.get("toolUse"):
+        delta = {"toolUse": {"input": json.dumps(call.pop("input"))}}
+        yield {"contentBlockStart": {**at, "start": {"toolUse": call}}}
+    yield {"contentBlockDelta": {**at, "delta": delta}}
+    yield {"contentBlockStop": at}
+    yield {"messageStop": {"stopReason": whole["stopReason"]}}
+    yield {"metadata": {"usage": whole["usage"], "metrics": whole["metrics"]}}
+
+
+CONVERSE = Form(_conversation, _conversation_events)
 MESSAGES = Form(_message, _message_events)
 CHAT = Form(_completion, _completion_chunks)
 RESPONSES = Form(_response, _response_events)

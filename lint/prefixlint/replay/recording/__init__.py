@@ -1,0 +1,1 @@
+"""What the recorder needs to play a provider: the calls that it knows, its replies, and keeping the rest offline."""

@@ -1,0 +1,1 @@
+"""What replay found, in words, as a chart and as JSON."""
