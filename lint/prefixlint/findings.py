@@ -1,7 +1,7 @@
 """What the linter says about one fault."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from prefixlint.span import Span
 
@@ -43,6 +43,18 @@ class Fix:
     argument: str = ""
 
 
+class Loss(NamedTuple):
+    """What one miss costs."""
+
+    tokens: int
+    is_lower_bound: bool
+    """A part of what is lost has no known size, and is not counted."""
+    dollars: float | None
+    """For a thousand misses; None if the model or its price is unknown."""
+    model: str
+    is_every_request: bool
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -54,6 +66,15 @@ class Finding:
     trace: tuple[TraceStep, ...] = ()
     """Starts at the cause and ends at the request."""
     fix: Fix | None = None
+    loss: Loss | None = None
+
+    @property
+    def tokens_lost(self) -> int | None:
+        return self.loss.tokens if self.loss else None
+
+    @property
+    def dollars_per_thousand(self) -> float | None:
+        return self.loss.dollars if self.loss else None
 
     @property
     def cause(self) -> Span:

@@ -15,15 +15,14 @@ from prefixlint.layouts.contents import inner_values
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
+from prefixlint.layouts.pieces import MOST_PIECES, pieces_of
 from prefixlint.span import Span
 from prefixlint.values.access import field
-from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Const, Record, Text, Unknown, Value
+from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Const, Record, Unknown, Value
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint.values.truth import is_past_limit, string
 
-_MOST_PIECES = 40
 _EXCERPT = 160
-_SHORT = 80
 _A_PLACEHOLDER = 200  # bytes
 _WHY_UNKNOWN = {
     "parameter": "`{}` is a parameter that no caller in sight fills",
@@ -82,7 +81,7 @@ def is_limited(layout: Layout) -> bool:
 
 def system_places(layout: Layout) -> list[Span]:
     """Return where each stretch of the system text is written."""
-    places = (place_of(piece, NOWHERE) for block in layout.tier("system") for piece in _pieces(block.content))
+    places = (place_of(piece, NOWHERE) for block in layout.tier("system") for piece in pieces_of(block.content))
     return [place for place in dict.fromkeys(places) if place.path]
 
 
@@ -157,7 +156,7 @@ def _lifetimes(layout: Layout, block: Block) -> tuple[str, ...]:
 
 
 def _parts(layout: Layout, block: Block) -> Iterator[DrawnPart]:
-    pieces = [block.content] if block.tier == "tools" else _pieces(block.content)
+    pieces = [block.content] if block.tier == "tools" else pieces_of(block.content)
     in_block = [found for owner, found in Prefix.of(layout).influences if owner is block]
     printed = {leaf.value.original for leaf in layout.leaves_of(block.content)}
     for index, piece in enumerate(pieces):
@@ -199,25 +198,6 @@ def _pace(fastest: Influence | None, unknowns: list[Unknown]) -> _Verdict:
     return _Verdict("fixed", "")
 
 
-def _pieces(content: Value) -> list[Value]:
-    """Split a block's text where its pace may change."""
-    pending = [field(content, "text") if isinstance(content, Record) and "text" in content.fields else content]
-    pieces: list[Value] = []
-    while pending:
-        value = pending.pop()
-        if isinstance(value, Text) and len(pieces) + len(pending) + len(value.parts) < _MOST_PIECES:
-            pending += [part.via(*value.trail) for part in reversed(value.parts)]
-        elif pieces and isinstance(value, Const) and _joins(pieces[-1], str(value.value)):
-            pieces[-1] = Text((pieces[-1], value))
-        else:
-            pieces.append(value)
-    return pieces
-
-
-def _joins(earlier: Value, text: str) -> bool:
-    return len(text.strip()) < 3 or (len(text) < _SHORT and string(earlier) is not None)
-
-
 def _excerpt(value: Value, block: Block) -> str:
     if block.tier == "tools" and isinstance(value, Record):
         name = string(field(value, "name")) or string(field(field(value, "function"), "name"))
@@ -225,7 +205,7 @@ def _excerpt(value: Value, block: Block) -> str:
             return name
     words: list[str] = []
     pending = [value]
-    for _ in range(_MOST_PIECES):
+    for _ in range(MOST_PIECES):
         if not pending or sum(map(len, words)) > _EXCERPT:
             break
         value = pending.pop()

@@ -11,13 +11,13 @@ from prefixlint.cli.options import file_options, order_for, report_failures
 from prefixlint.cli.progress import progress_bar
 from prefixlint.errors import UsageError
 from prefixlint.findings import SEVERITY_RANK
-from prefixlint.output import concise, full, summary
+from prefixlint.output import concise, costs, full, summary
 from prefixlint.output.terminal import Terminal, counted, printable
 from prefixlint.workspace.fixing import Fixed, fix
 from prefixlint.workspace.paths import absolute
 from prefixlint.workspace.pipeline import Outcome, lint
 from prefixlint.workspace.saving import save
-from prefixlint.workspace.settings import OUTPUT_FORMATS
+from prefixlint.workspace.settings import OUTPUT_FORMATS, SORT_ORDERS
 
 _SEVERITY = click.Choice(list(SEVERITY_RANK))
 _FOR_PEOPLE = "full", "concise"
@@ -31,6 +31,7 @@ _FOR_PEOPLE = "full", "concise"
 @click.option("-e", "--exit-zero", is_flag=True, default=None, help="Exit with 0 even if there are findings.")
 @click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="How to report.  [default: full]")
 @click.option("-o", "--output-file", metavar="FILE", help="Write the report here.")
+@click.option("--sort", type=click.Choice(SORT_ORDERS), help="`cost` puts the dearest first.  [default: place]")
 @click.option("--statistics", is_flag=True, default=None, help="Count the findings of each rule.")
 @click.option("--fix/--no-fix", default=None, help="Apply the fixes that cannot change what the code means.")
 @click.option("--unsafe-fixes/--no-unsafe-fixes", default=None, help="Let --fix and --diff use the other fixes too.")
@@ -84,6 +85,8 @@ def command(
 
 def _report(outcome: Outcome, stream: TextIO, fixed: int = 0) -> int:
     settings = outcome.settings
+    if settings.sort == "cost":
+        outcome.findings = costs.dearest_first(outcome.findings)
     if settings.output_file:
         save(settings.output_file, _rendered(outcome, Terminal()), outcome.cwd)
     else:

@@ -99,7 +99,9 @@ def _judged(layout: Layout) -> Iterator[tuple[object, ...]]:
 
 def _finding(rule: Rule, report: Report, project: Project) -> Finding:
     fix = _first_that_fits(report.fixes, project) if report.fixes and report.severity != "hint" else None
-    return Finding(rule.code, rule.name, report.severity, report.message, report.help, report.span, report.trace, fix)
+    return Finding(
+        rule.code, rule.name, report.severity, report.message, report.help, report.span, report.trace, fix, report.loss
+    )
 
 
 def _first_that_fits(fixes: Iterable[Fix], project: Project) -> Fix | None:

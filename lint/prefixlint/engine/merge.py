@@ -7,7 +7,7 @@ from prefixlint.span import Span
 
 
 def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
-    """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the most direct."""
+    """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the dearest."""
     kept = []
     taken: set[tuple[str, Span]] = set()
     for finding in sorted(findings, key=_precedence):
@@ -21,4 +21,13 @@ def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
 def _precedence(finding: Finding) -> tuple[object, ...]:
     spans = [step.span for step in finding.trace]
     defeats_marker = any(step.kind == "breakpoint" for step in finding.trace)
-    return -SEVERITY_RANK[finding.severity], not defeats_marker, len(spans), finding.span, spans, finding.message
+    dearness = -(finding.dollars_per_thousand or 0), -(finding.tokens_lost or 0)
+    return (
+        -SEVERITY_RANK[finding.severity],
+        not defeats_marker,
+        dearness,
+        len(spans),
+        finding.span,
+        spans,
+        finding.message,
+    )

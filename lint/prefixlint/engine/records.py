@@ -4,7 +4,7 @@ from dataclasses import astuple
 from typing import Any, TypedDict
 
 from prefixlint.drawing import Drawing, DrawnPart
-from prefixlint.findings import Finding, Fix, TraceStep
+from prefixlint.findings import Finding, Fix, Loss, TraceStep
 from prefixlint.span import Span
 
 Row = list[Any]
@@ -62,14 +62,15 @@ def finding_row(finding: Finding) -> Row:
         finding.fix.argument,
     ]
     trace = [[step.span, step.note, step.kind] for step in finding.trace]
-    return [finding.code, finding.rule, finding.severity, finding.message, finding.help, finding.span, trace, fix]
+    words = finding.code, finding.rule, finding.severity, finding.message, finding.help
+    return [*words, finding.span, trace, fix, finding.loss]
 
 
 def finding_of(row: Row) -> Finding:
-    code, rule, severity, message, advice, span, steps, fix = row
+    code, rule, severity, message, advice, span, steps, fix, loss = row
     trace = tuple([TraceStep(Span(*place), note, kind) for place, note, kind in steps])
     edit = fix and Fix(fix[0], fix[1], fix[2], tuple([Span(*place) for place in fix[3]]), fix[4])
-    return Finding(code, rule, severity, message, advice, Span(*span), trace, edit)
+    return Finding(code, rule, severity, message, advice, Span(*span), trace, edit, loss and Loss(*loss))
 
 
 def drawing_row(drawing: Drawing) -> Row:

@@ -47,6 +47,9 @@ def _finding(finding: Finding, texts: Texts) -> dict[str, Any]:
             {**Place.of(step.span, texts).as_json(), "kind": step.kind, "note": step.note} for step in finding.trace
         ],
         "fix": finding.fix and {"title": finding.fix.title, "safe": finding.fix.safe},
+        "tokens_lost": finding.tokens_lost,
+        "dollars_per_thousand": finding.dollars_per_thousand,
+        "cost_is_lower_bound": finding.loss and finding.loss.is_lower_bound,
     }
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from prefixlint.findings import Finding
+from prefixlint.output import costs
 from prefixlint.output.places import Place
 from prefixlint.output.terminal import Terminal, printable
 from prefixlint.workspace.texts import Texts
@@ -13,7 +14,7 @@ def render(findings: Sequence[Finding], texts: Texts, terminal: Terminal) -> str
     return "".join(
         f"{terminal.paint(Place.of(finding.span, texts).to_column, 'bold')}: "
         f"{terminal.paint(f'{finding.severity}[{finding.code}]', finding.severity)} "
-        f"{finding.rule}: {printable(finding.message)}\n"
+        f"{finding.rule}: {printable(costs.with_cost(finding))}\n"
         for finding in findings
     )
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from prefixlint.findings import Finding, TraceStep
+from prefixlint.output import costs
 from prefixlint.output.places import Place
 from prefixlint.output.terminal import Terminal, cells, printable
 from prefixlint.span import Span
@@ -45,6 +46,8 @@ class _Report:
             yield self.framed("|")
         if way := self.files_passed():
             yield from self.footnote("via", ", ".join(way))
+        if price := costs.sentence(finding):
+            yield from self.footnote("cost", price)
         if finding.help:
             yield from self.footnote("help", finding.help)
         if fix := finding.fix:

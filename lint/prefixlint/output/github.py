@@ -3,6 +3,7 @@
 import os
 
 from prefixlint.findings import Finding
+from prefixlint.output import costs
 from prefixlint.output.places import Place
 from prefixlint.output.terminal import printable
 from prefixlint.workspace.paths import from_checkout
@@ -28,7 +29,7 @@ def _annotation(finding: Finding, outcome: Outcome) -> str:
         properties |= {"col": at.column, "endColumn": at.end_column}
     # The log shows the message alone, so it repeats the place.
     lines = [
-        f"{place.to_column}: {finding.message}",
+        f"{place.to_column}: {costs.with_cost(finding)}",
         *(f"  {Place.of(step.span, outcome.texts).to_line}: {step.note}" for step in finding.trace),
         f"help: {finding.help}",
     ]

@@ -2,6 +2,7 @@
 
 import os
 
+from prefixlint.output import costs
 from prefixlint.output.as_json import dump
 from prefixlint.output.fingerprints import fingerprints
 from prefixlint.output.places import Place
@@ -19,7 +20,7 @@ def render(outcome: Outcome) -> str:
         issues.append(
             {
                 "check_name": finding.rule,
-                "description": f"{finding.code}: {place.prefixed(finding.message)}",
+                "description": f"{finding.code}: {place.prefixed(costs.with_cost(finding))}",
                 "severity": _SEVERITIES[finding.severity],
                 "fingerprint": fingerprint,
                 "location": {

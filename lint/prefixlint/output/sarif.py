@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from prefixlint.findings import Finding
+from prefixlint.output import costs
 from prefixlint.output.as_json import dump
 from prefixlint.output.fingerprints import fingerprints
 from prefixlint.output.manual import summary
@@ -56,9 +57,10 @@ def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcom
         "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": _LEVELS[finding.severity],
-        "message": _message(place.prefixed(f"{finding.message}\n\n{finding.help}".strip())),
+        "message": _message(place.prefixed(f"{costs.with_cost(finding)}\n\n{finding.help}".strip())),
         "locations": [_location(finding.span, "", outcome)],
         "partialFingerprints": {"prefixlint/v1": fingerprint},
+        "properties": {"tokens_lost": finding.tokens_lost, "dollars_per_thousand": finding.dollars_per_thousand},
     }
     if finding.trace:
         steps = [

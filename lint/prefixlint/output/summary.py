@@ -3,7 +3,9 @@
 from collections import Counter
 
 from prefixlint.findings import SEVERITY_RANK
-from prefixlint.output.terminal import Terminal, counted
+from prefixlint.output import costs
+from prefixlint.output.places import Place
+from prefixlint.output.terminal import Terminal, counted, printable
 from prefixlint.workspace.pipeline import Counts, Outcome
 
 
@@ -21,7 +23,7 @@ def render(outcome: Outcome, terminal: Terminal, *, fixed: int = 0) -> str:
     ]
     if reasons := [reason for reason in left_out if reason]:
         lines.append(f"Not shown: {', '.join(reasons)}.")
-    lines.append(f"{_verdict(outcome, terminal)} {coverage(counts)}")
+    lines.append(f"{_verdict(outcome, terminal)} {coverage(counts)}{_costliest(outcome)}")
     return "".join(line + "\n" for line in lines)
 
 
@@ -46,6 +48,14 @@ def _verdict(outcome: Outcome, terminal: Terminal) -> str:
         files = counted(len({failure.path for failure in outcome.failures}), "file")
         return f"{f'Found {found}. ' if found else ''}{terminal.paint(f'The analysis of {files} failed.', 'error')}"
     return f"Found {found}." if found else terminal.paint("No findings.", "good")
+
+
+def _costliest(outcome: Outcome) -> str:
+    for finding in costs.dearest_first(outcome.findings)[:1]:
+        if finding.loss and finding.loss.tokens:
+            place = Place.of(finding.span, outcome.texts).to_line
+            return f" The costliest is {finding.code} at {place}, which loses {printable(costs.figure(finding.loss))}."
+    return ""
 
 
 def _fixes_on_offer(outcome: Outcome) -> list[str]:

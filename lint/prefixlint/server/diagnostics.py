@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from prefixlint.findings import Finding, Severity
+from prefixlint.output.costs import with_cost
 from prefixlint.server.snapshot import Snapshot
 
 _SEVERITIES: dict[Severity, types.DiagnosticSeverity] = {
@@ -23,7 +24,7 @@ def diagnostics_by_uri(snapshot: Snapshot) -> dict[str, list[types.Diagnostic]]:
 def diagnostic(finding: Finding, snapshot: Snapshot) -> types.Diagnostic:
     return types.Diagnostic(
         range=snapshot.location(finding.span).range,
-        message=f"{snapshot.cell_label(finding.span)}{finding.message}\nhelp: {finding.help}",
+        message=f"{snapshot.cell_label(finding.span)}{with_cost(finding)}\nhelp: {finding.help}",
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
         source="prefixlint",

@@ -12,6 +12,7 @@ from prefixlint.workspace.patterns import Patterns, compile_pattern
 from prefixlint_rules import catalogue
 
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+SORT_ORDERS = ("place", "cost")
 _TABLES = ("provider", "model", "sources", "stable", "requests", "models")
 
 
@@ -30,6 +31,7 @@ class Settings(NamedTuple):
     exit_zero: bool
     output_format: str
     output_file: str | None
+    sort: str
     statistics: bool
     fix: bool
     unsafe_fixes: bool
@@ -93,6 +95,7 @@ def load(file: str | None, flags: Mapping[str, Any], cwd: str) -> Settings:
         exit_zero=values.get("exit-zero", False),
         output_format=values.get("output-format", "full"),
         output_file=location("output-file"),
+        sort=values.get("sort", "place"),
         statistics=values.get("statistics", False),
         fix=values.get("fix", False),
         unsafe_fixes=values.get("unsafe-fixes", False),
@@ -208,6 +211,7 @@ _CHECKS: dict[str, Callable[[Any], None]] = {
     "exit-zero": _switch,
     "output-format": _one_of(*OUTPUT_FORMATS),
     "output-file": _path,
+    "sort": _one_of(*SORT_ORDERS),
     "statistics": _switch,
     "fix": _switch,
     "unsafe-fixes": _switch,

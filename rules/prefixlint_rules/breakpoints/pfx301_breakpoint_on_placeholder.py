@@ -72,10 +72,10 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.findings import Fix, Severity, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.truth import integer, string
-from prefixlint_rules.support.advice import cost
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import traced
 
@@ -91,9 +91,8 @@ def check(layout: Layout) -> Iterator[Report]:
     for marker in [marker for marker in layout.markers if marker.level != "implicit" and marker.is_sure][:1]:
         how = "automatic breakpoint" if marker.is_automatic else "breakpoint"
         message = f"This pre-warm's {how} is on its placeholder turn, so it writes an entry that no real request reads."
-        advice = "Put the marker on the last block that real requests share." + cost(
-            layout, layout.blocks[0], None, False
-        )
+        advice = "Put the marker on the last block that real requests share."
+        loss = cost(layout, layout.blocks[0], is_every_request=False)
         system = string(layout.setting("system"))
         holder = getattr(marker.holder, "at", layout.span)
         fix = Fix(
@@ -104,4 +103,6 @@ def check(layout: Layout) -> Iterator[Report]:
         trace = traced(
             layout, TraceStep(span, "the entry ends at the placeholder", "cause"), TraceStep(marker.span, "marked here")
         )
-        yield Report(severity, message, advice, span, trace, (fix,) if len(layout.tier("messages")) == 1 else ())
+        yield Report(
+            severity, message, advice, span, trace, (fix,) if len(layout.tier("messages")) == 1 else (), loss=loss
+        )

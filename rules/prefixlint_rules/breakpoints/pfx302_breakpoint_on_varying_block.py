@@ -57,12 +57,13 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block
 from prefixlint.values.trail import Pace
-from prefixlint_rules.support.advice import cost, marker_name
+from prefixlint_rules.support.advice import marker_name
 from prefixlint_rules.support.exposures import subject
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import entry_of, traced
@@ -93,16 +94,15 @@ def check(layout: Layout) -> Iterator[Report]:
         f"The {how} comes after {subject(influence)}, which is new in each request, "
         "so every call writes the whole prompt and none reads it."
     )
-    advice = f"Put {marker_name(layout)} on the last shared block, ahead of the question." + cost(
-        layout, block, block.index
-    )
+    advice = f"Put {marker_name(layout)} on the last shared block, ahead of the question."
+    loss = cost(layout, block, block.index)
     span = marker.span if layout.span.contains(marker.span) else layout.span
     steps = [
         TraceStep(marker.span, "the entry ends here", "breakpoint"),
         TraceStep(entry_of(influence), "this is new each time"),
     ]
     trace = traced(layout, TraceStep(span, "the shared part gets no entry", "cause"), *steps)
-    yield Report("warning" if is_long else "hint", message, advice, span, trace)
+    yield Report("warning" if is_long else "hint", message, advice, span, trace, loss=loss)
 
 
 def _is_continued(layout: Layout, question: Block) -> bool:

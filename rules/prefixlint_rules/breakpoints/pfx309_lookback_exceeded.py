@@ -67,10 +67,10 @@ def read(chapters):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Block
-from prefixlint_rules.support.advice import cost
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import traced
 
@@ -97,7 +97,9 @@ def check(layout: Layout) -> Iterator[Report]:
             TraceStep(marker.span, "looks back 20 positions", "cause"),
             TraceStep(widest.span, "the blocks are made here"),
         )
-        yield Report("warning", message, advice + cost(layout, layout.history[0]), marker.span, traced(layout, *steps))
+        yield Report(
+            "warning", message, advice, marker.span, traced(layout, *steps), loss=cost(layout, layout.history[0])
+        )
 
 
 def _positions(layout: Layout, blocks: list[Block]) -> int:

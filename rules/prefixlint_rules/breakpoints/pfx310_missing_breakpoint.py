@@ -56,12 +56,13 @@ def label(tickets):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.values.kinds import Record
 from prefixlint.values.truth import alternatives, string
-from prefixlint_rules.support.advice import cost, marker_name
+from prefixlint_rules.support.advice import marker_name
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import traced
 
@@ -84,9 +85,10 @@ def check(layout: Layout) -> Iterator[Report]:
     sent = "is sent on each pass of a loop" if is_repeated else "is sent"
     tokens = extent.least // BYTES_PER_TOKEN
     message = f"A stable prefix of about {tokens:,} tokens {sent} with no breakpoint, so it is never cached."
-    advice = f"Put {marker_name(layout)} on the last shared block." + cost(layout, shared[0], shared[-1].index)
+    advice = f"Put {marker_name(layout)} on the last shared block."
+    loss = cost(layout, shared[0], shared[-1].index)
     steps = [TraceStep(layout.span, "no breakpoint", "cause"), TraceStep(shared[-1].span, "the shared part ends here")]
-    yield Report("warning" if is_repeated else "hint", message, advice, layout.span, traced(layout, *steps))
+    yield Report("warning" if is_repeated else "hint", message, advice, layout.span, traced(layout, *steps), loss=loss)
 
 
 def _is_opt_in(layout: Layout) -> bool:

@@ -60,10 +60,10 @@ def watch(feed):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.findings import TraceStep
 from prefixlint.knowledge.models import seconds
 from prefixlint.layouts.layout import Layout
-from prefixlint_rules.support.advice import cost
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import traced
 
@@ -87,7 +87,7 @@ def check(layout: Layout) -> Iterator[Report]:
             f"The loop sleeps {pause:g} seconds but its entries live {marker.ttl}, so each is written and never read."
         )
         advice = 'Use `"ttl": "1h"`.' if pause < _AN_HOUR else "Drop the marker: no lifetime is that long."
-        yield Report("warning", message, advice + cost(layout, layout.blocks[0]), sleep, traced(layout, *steps))
+        yield Report("warning", message, advice, sleep, traced(layout, *steps), loss=cost(layout, layout.blocks[0]))
     elif life > _FIVE_MINUTES > 2 * pause:
         message = (
             f"The loop sleeps only {pause:g} seconds, so a 5-minute entry would stay alive at a lower write price."

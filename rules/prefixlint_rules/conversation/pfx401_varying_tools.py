@@ -67,12 +67,13 @@ def run(history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.forks import forks
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.findings import SEVERITY_RANK
 from prefixlint.layouts.layout import Layout
-from prefixlint_rules.support.advice import cost, has_feature
+from prefixlint_rules.support.advice import has_feature
 from prefixlint_rules.support.exposures import consequence, how_often, subject
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import entry_of, exposure_trace
@@ -91,8 +92,8 @@ def check(layout: Layout) -> Iterator[Report]:
     what = "can differ between calls" if influence.kind == "argument" else how_often(influence)
     ending = consequence(exposure) if exposure.is_too_short else "each change loses the whole prompt"
     message = f"{subject(influence)} {what} and decides the tools; {ending}."
-    advice = _advice(layout) + cost(layout, exposure.block, None, False)
-    yield Report(exposure.severity, message, advice, entry_of(influence), exposure_trace(layout, exposure))
+    advice, loss = _advice(layout), cost(layout, exposure.block, is_every_request=False)
+    yield Report(exposure.severity, message, advice, entry_of(influence), exposure_trace(layout, exposure), loss=loss)
 
 
 def _advice(layout: Layout) -> str:

@@ -63,6 +63,7 @@ def turn(history, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import has_no_cache
 from prefixlint.analyses.rewrites import rewrites
 from prefixlint.findings import Severity, TraceStep
@@ -94,4 +95,5 @@ def check(layout: Layout) -> Iterator[Report]:
         is_uncached = layout.syntax == "anthropic" and layout.markers and layout.markers[-1].index < rewrite.block.index
         severity: Severity = "warning" if rewrite.is_sure and not is_uncached else "hint"
         message = _MESSAGES[rewrite.kind].format(rewrite.text)
-        yield Report(severity, message, _ADVICE[rewrite.kind], rewrite.span, traced(layout, *steps))
+        loss = cost(layout, rewrite.block)
+        yield Report(severity, message, _ADVICE[rewrite.kind], rewrite.span, traced(layout, *steps), loss=loss)

@@ -63,6 +63,7 @@ def run(history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.forks import forks
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.roles import Influence
@@ -105,7 +106,8 @@ def check(layout: Layout) -> Iterator[Report]:
         if "output_config" in name and has_feature(layout, "effort-changes"):
             advice = "Change the effort with a `system` message that has `output_config`, appended to the history."
         trace = trace_of(layout, influence)
-        yield Report("warning" if is_sure else "hint", message, advice, entry_of(influence), trace)
+        loss = cost(layout, layout.blocks[0], is_every_request=False) if lost == _ALL else None
+        yield Report("warning" if is_sure else "hint", message, advice, entry_of(influence), trace, loss=loss)
 
 
 def _settings_in_the_prefix(layout: Layout) -> dict[str, str]:

@@ -64,12 +64,12 @@ def many(questions):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Pace
-from prefixlint_rules.support.advice import cost
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import traced
 
@@ -95,6 +95,5 @@ def check(layout: Layout) -> Iterator[Report]:
         TraceStep(level.span, "started in parallel", "cause"),
         TraceStep(marker.span, "written by each of them", "breakpoint"),
     )
-    yield Report(
-        "warning", message, advice + cost(layout, shared[0], marker.index, False), level.span, traced(layout, *steps)
-    )
+    loss = cost(layout, shared[0], marker.index, is_every_request=False)
+    yield Report("warning", message, advice, level.span, traced(layout, *steps), loss=loss)

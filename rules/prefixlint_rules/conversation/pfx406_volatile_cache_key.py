@@ -54,6 +54,7 @@ def ask(conversation_id, history):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
@@ -86,7 +87,8 @@ def check(layout: Layout) -> Iterator[Report]:
                     else influence.span
                 )
                 trace = (cause, *rest[:-1], TraceStep(layout.setting_span(path), "used as the key"), rest[-1])
-                yield Report("warning" if is_sure else "hint", message, advice, span, trace)
+                loss = cost(layout, next(iter(layout.blocks), None))
+                yield Report("warning" if is_sure else "hint", message, advice, span, trace, loss=loss)
     yield from _gemini_cache(layout)
 
 

@@ -1,6 +1,6 @@
-"""The way out that a provider and a model offer, and what the fault costs."""
+"""The way out that a provider and a model offer."""
 
-from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
+from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Block
 from prefixlint.values.trail import Pace
 
@@ -40,28 +40,3 @@ def way_out(layout: Layout, block: Block, pace: Pace) -> str:
     if has_feature(layout, "system-messages"):
         return "Append it to the history as a `system` message or in the newest user turn, and keep it there."
     return "Move it into the newest user turn, and keep it in the history."
-
-
-def cost(layout: Layout, first_lost: Block | None, through: int | None = None, is_every_request: bool = True) -> str:
-    """Say what a miss costs, from the last breakpoint ahead of a block; "" unless the model and the size are known."""
-    model, markers = layout.model, layout.markers
-    if model is None or model.price is None or model.read is None or first_lost is None:
-        return ""
-    if through is None and not markers and model.matching == "breakpoints":
-        return ""
-    ahead = [marker.index + 1 for marker in markers if marker.index < first_lost.index]
-    start = first_lost.index + 1 if model.matching == "tokens" else max(ahead, default=0)
-    end = max((marker.index for marker in markers), default=len(layout.blocks)) if through is None else through
-    lost = [block for block in layout.blocks[start : end + 1] if block not in layout.newest or through is not None]
-    extent = layout.extent(lost)
-    tokens = extent.least // BYTES_PER_TOKEN
-    if tokens < layout.minimum:
-        return ""
-    ttl = next((marker.ttl for marker in markers if marker.ttl in model.writes), None)
-    paid = model.writes[ttl] if ttl else next(iter(model.writes.values()), 1) if markers else 1
-    dollars = tokens * model.price * (paid - model.read) / 1000
-    amount = "at least" if extent.may_be_long else "about"
-    unit = "requests" if is_every_request else "misses"
-    return (
-        f" Each miss loses {amount} {round(tokens, -2):,} tokens: ${dollars:,.2f} per thousand {unit} on {model.name}."
-    )

@@ -1,12 +1,13 @@
 """The report for a value that varies inside the prefix."""
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Exposure, has_no_cache
 from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Record
 from prefixlint.values.trail import Certainty, Pace
-from prefixlint_rules.support.advice import cost, way_out
+from prefixlint_rules.support.advice import way_out
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import entry_of, exposure_trace
 
@@ -56,10 +57,10 @@ def exposure_report(layout: Layout, exposure: Exposure, what: str = "", advice: 
     if layout.is_a_piece and is_made_here and influence.pace is Pace.REQUEST:
         what = what or "is new each time that the prompt is built"  # whether every request builds it is not in sight
     message = f"{subject(influence)} {what or how_often(influence)} and is in {_PLACES[block.tier]}{joint}{ending}."
-    price = cost(layout, block, is_every_request=influence.pace is Pace.REQUEST) if exposure.severity != "hint" else ""
+    loss = cost(layout, block, is_every_request=influence.pace is Pace.REQUEST, leaf=influence.leaf)
     advice = advice or way_out(layout, block, influence.pace)
     return Report(
-        exposure.severity, message, advice + price, entry_of(influence), exposure_trace(layout, exposure), fixes
+        exposure.severity, message, advice, entry_of(influence), exposure_trace(layout, exposure), fixes, loss
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from prefixlint.findings import Fix, Severity, TraceStep
+from prefixlint.findings import Fix, Loss, Severity, TraceStep
 from prefixlint.span import Span
 
 
@@ -14,6 +14,7 @@ class Report(NamedTuple):
     trace: tuple[TraceStep, ...] = ()
     fixes: tuple[Fix, ...] = ()
     """The first that fits the code as it is written is offered."""
+    loss: Loss | None = None
 
 
 def listed(names: list[str] | tuple[str, ...]) -> str:

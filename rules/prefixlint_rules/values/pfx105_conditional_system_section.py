@@ -62,12 +62,13 @@ def ask(question, premium):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import SEVERITY_RANK, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Pace
-from prefixlint_rules.support.advice import cost, way_out
+from prefixlint_rules.support.advice import way_out
 from prefixlint_rules.support.exposures import consequence, subject
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import entry_of, exposure_trace, traced
@@ -93,10 +94,11 @@ def check(layout: Layout) -> Iterator[Report]:
     cause, *rest = exposure_trace(layout, first)
     others = [TraceStep(span, "another section is chosen here") for span in choices if span != entry_of(influence)]
     pace = Pace.CONVERSATION if influence.kind == "argument" else influence.pace
-    advice = way_out(layout, first.block, pace).replace(" it ", " the section ", 1) + cost(
-        layout, first.block, None, False
+    advice = way_out(layout, first.block, pace).replace(" it ", " the section ", 1)
+    loss = cost(layout, first.block, is_every_request=False, leaf=influence.leaf)
+    yield Report(
+        first.severity, message, advice, entry_of(influence), (cause, *rest[:-1], *others[:8], rest[-1]), loss=loss
     )
-    yield Report(first.severity, message, advice, entry_of(influence), (cause, *rest[:-1], *others[:8], rest[-1]))
 
 
 def _by_configuration(layout: Layout) -> Iterator[Report]:
