@@ -1,52 +1,35 @@
-"""Every cap on input and work. docs/limits.md says what happens past each."""
+"""Every cap on input and work. docs/limits.md says what happens past each. The tracer has none but `access_path`."""
 
 from typing import NamedTuple
 
 
 class Limits(NamedTuple):
     source_bytes: int = 10_000_000
-    prompt_file_bytes: int = 2_000_000
-    yaml_brackets: int = 200
-    # A project this small is parsed whole, so that a broken file is reported even if no prompt needs it.
-    parse_all_bytes: int = 1_000_000
-
-    # Work on one request, as seen from one chain of callers.
-    steps: int = 48_000
-    test_steps: int = 100
-    least_share: int = 250
-    callee_steps: int = 250
-    decider_steps: int = 600
-    all_decider_steps: int = 4_000
-    origin_steps: int = 1_500
-    all_origin_steps: int = 4_000
-    writer_steps: int = 1_200
-    attribute_steps: int = 2_500
-    converter_steps: int = 700
-    list_steps: int = 4_000
-    turn_steps: int = 800
-    old_turn_steps: int = 200
-    origin_depth: int = 2
-    nesting: int = 6_000
-    call_depth: int = 100
+    """A file's syntax tree takes some forty times its size in memory."""
     text_bytes: int = 2_000_000
+    """A prompt file, or text that is built up. No model's context holds more."""
+    yaml_brackets: int = 200
+    """PyYAML's time for each token grows with the brackets that are open."""
+    small_project_bytes: int = 1_000_000
+    """Up to here syntax trees are kept, and every broken file is reported, not only one that a prompt needs."""
 
-    # Breadth: past these a value is unknown, or a caller is not followed.
+    request_steps: int = 48_000
+    """One request. Long prompt builders in agent frameworks need about this much."""
+    caller_steps: int = 12_000
+    """One request, as seen from all its callers that no traced flow points to."""
+    section_steps: int = 4_000
+    """A list of tools or messages, or the writers of an attribute, so that it leaves something for the rest."""
+    detail_steps: int = 800
+    """One setting, test or turn."""
+    glance_steps: int = 100
+    """Whether a test is constant. To follow every test would be to evaluate the whole program."""
+
+    depth: int = 6_000
+    """Values within values, and sixty for each call within a call. The stack is sized for it."""
     breadth: int = 24
-    unrolled_items: int = 64
-    overrides: int = 6
-    callers: int = 8
-    caller_candidates: int = 24
-    caller_files: int = 8
-    caller_depth: int = 5
-    partial_caller_depth: int = 3
-    history_depth: int = 3
-    contexts: int = 24
-    context_steps: int = 10_000
-    # Work on callers, for a request with little text of its own, one with a page of it, and one with a marker.
-    chain_steps: tuple[int, int, int] = (3_000, 4_000, 12_000)
-    file_chain_steps: tuple[int, int, int] = (5_000, 8_000, 20_000)
-    least_chain_steps: int = 400
-    wrapper_steps: int = 500
+    """Choices that multiply before they are widened, views of one request, and overrides of one method."""
+    access_path: int = 5
+    """Keys into one value. A structure that holds itself has paths of any length."""
 
 
 LIMITS = Limits()

@@ -156,7 +156,7 @@ PROJECTS = {
     "file of 100,000 lines": lambda: sent(NOW, lines("def f#(x):\n    return x + #", 50_000)),
     "100,000 lines at the top level": lambda: sent(f"T0 + {NOW}", lines('T# = "#"', 100_000)),
     "prompt file past the size limit": lambda: sent(
-        'open("big.md").read().format(now=datetime.now())', **{"big.md": "{now}" + "x" * LIMITS.prompt_file_bytes}
+        'open("big.md").read().format(now=datetime.now())', **{"big.md": "{now}" + "x" * LIMITS.text_bytes}
     ),
 }
 
@@ -174,7 +174,7 @@ TEMPLATES = {
         main=lines("{% macro m#() %}{{ m@() }}{{ m@() }}{% endmacro %}", 40)
         + "{% macro m40() %}{{ now }}{% endmacro %}{{ m0() }}"
     ),
-    "template past the size limit": lambda: rendered(main="{{ now }}" + "x" * LIMITS.prompt_file_bytes),
+    "template past the size limit": lambda: rendered(main="{{ now }}" + "x" * LIMITS.text_bytes),
     "500,000 open brackets in YAML": lambda: sent('str(yaml.safe_load(open("a.yaml")))', **{"a.yaml": "[" * 500_000}),
     "12 nested template loops": lambda: rendered(
         main="{% for n in [1, 2, 3, 4, 5, 6, 7, 8] %}" * 12 + "{{ now }}" + "{% endfor %}" * 12

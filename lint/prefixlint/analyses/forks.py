@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from prefixlint.evaluation.callers import callers_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Tier
-from prefixlint.limits import LIMITS
 from prefixlint.span import Span
 from prefixlint.values.combine import same
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.truth import alternatives, string
 
-_USES_TOOLS = re.compile(r"\btool_calls\b|\btool_use\b|\btools=")
+_TOOL_WORDS = ("tool_calls", "tool_use")
 _AN_INSTRUCTION = 8  # bytes of fixed text in the last turn
 
 
@@ -62,14 +59,20 @@ def drops_the_tools(layout: Layout) -> Span | None:
     if not _has_the_conversations_model(layout):
         return None
     scopes = [occurrence.scope]
-    for _ in range(LIMITS.history_depth):
+    for _ in range(3):  # the function, its callers, and theirs
         for scope in scopes:
-            if used := _USES_TOOLS.search(scope.text):
-                line = scope.span.line + scope.text.count("\n", 0, used.start())
-                column = used.start() - scope.text.rfind("\n", 0, used.start())
-                return Span(scope.module.path, line, column, line, column + len(used[0]))
-        scopes = [caller.occurrence.scope for scope in scopes[:2] for caller in callers_of(frame.machine, scope)]
+            if used := next(filter(_uses_tools, scope.nodes), None):
+                return scope.module.span(used)  # type: ignore[arg-type]
+        scopes = [site.occurrence.scope for scope in scopes[:2] for site in frame.machine.index.callers(scope)]
     return None
+
+
+def _uses_tools(node: ast.AST) -> bool:
+    if isinstance(node, ast.keyword):
+        return node.arg in ("tools", *_TOOL_WORDS)
+    return (
+        node.value if isinstance(node, ast.Constant) else getattr(node, "attr", None) or getattr(node, "id", None)
+    ) in _TOOL_WORDS
 
 
 def _is_passed_on(layout: Layout) -> bool:

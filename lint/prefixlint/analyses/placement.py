@@ -13,7 +13,6 @@ from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Cut, Position, Repeat, Seq, Test, Unknown, View
 from prefixlint.values.lists import EACH
 
-_CLEARS = rf"""(?:\.pop\(|del [^\n]*\[|!= *|not in [(\[{{])["'](?:{"|".join(KEYS)})["']"""
 _SAYS_WHAT_KIND = frozenset({"role", "type", "content", "text", EACH, -1, 0})
 _COUNTS = frozenset({"Lt", "LtE", "Gt", "GtE", "len", "is", "%"})
 
@@ -68,7 +67,7 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
     """A test of an item's role or type passes any number of items; any other test of it may pass only a few."""
     if test is None or test.is_handler:
         return test is None or not test.holds
-    tested = test.value.cheaply(LIMITS.decider_steps)
+    tested = test.value.cheaply(LIMITS.detail_steps)
     if isinstance(tested, Seq):
         return test.holds
     for leaf in layout.leaves_of(tested):
@@ -87,7 +86,18 @@ def _clears(layout: Layout) -> bool:
     places = [marker.span for marker in layout.markers]
     modules = {level.frame.module for level in layout.context.levels}
     modules |= {module for place in places if (module := layout.context.module(place.path))}
-    return any(layout.context.project.pattern(_CLEARS).search(module.text) for module in modules)
+    for key in KEYS:
+        layout.context.project.needs_uses(key)
+    return any(_removes_a_marker(node) for module in modules for node in ast.walk(module.tree))
+
+
+def _removes_a_marker(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="pop"), args=[key, *_]) | ast.Delete(targets=[ast.Subscript(slice=key)]):
+            return getattr(key, "value", None) in KEYS
+        case ast.Compare(ops=[ast.NotEq() | ast.NotIn()], comparators=[other]):
+            return any(getattr(key, "value", None) in KEYS for key in getattr(other, "elts", [other]))
+    return False
 
 
 def stored_in_callers_list(layout: Layout, method: str) -> bool:

@@ -51,7 +51,10 @@ class Prefix:
         leaves += [
             (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
         ]
-        return [(block, found) for block, leaf in leaves if (found := self.roles.influence(leaf))]
+        found = [(block, influence) for block, leaf in leaves if (influence := self.roles.influence(leaf))]
+        # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
+        printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
+        return [p for p in found if p[1].kind != "argument" or getattr(p[1].leaf.value, "identity", 0) not in printed]
 
     @cached_property
     def exposures(self) -> list[Exposure]:

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
 from prefixlint.analyses.placement import stored_in_callers_list
-from prefixlint.analyses.upstream import Route, Slice, Upstream
 from prefixlint.evaluation.functions import result_of
 from prefixlint.knowledge.markers import MARKER_WORD
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import markers_stored
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
-from prefixlint.requests.senders import messages_given
-from prefixlint.source.module import Scope
 from prefixlint.span import Span
+from prefixlint.tracing.sources import takes_the_older
+from prefixlint.tracing.tracer import TracedFlow
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
 from prefixlint.values.kinds import EMPTY_LIST, Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View
@@ -31,8 +30,6 @@ from prefixlint.values.truth import alternatives, integer
 _ORDERINGS = ("Gt", "GtE", "Lt", "LtE")
 _ROOM_LEFT = 0.75  # a trim to this share of its trigger, or less, leaves room for many turns
 _A_FEW_TURNS = 4
-_COMPACTS = re.compile(r"(?i)summar|compact|compress|condens")
-_TAKES_THE_OLDER = re.compile(r"\[\w*\s*:\s*(?:-\w*[a-zA-Z_2-9]|len\()|[<>]=? *len\(\w+\) - \w*[a-zA-Z_2-9]")
 
 
 class Rewrite(NamedTuple):
@@ -66,48 +63,39 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
 
 def _further_back(layout: Layout) -> Iterator[Rewrite]:
     """Yield what is done to the history in callers and helpers that the layout itself had no room for."""
-    occurrence, frame = layout.context.levels[0]
-    upstream, block = Upstream(frame.machine), layout.history[0]
-
-    def trace_back() -> None:
-        for origin in layout.history_origins.values():
-            if isinstance(origin, Unknown) and origin.owner == occurrence.scope.span and not origin.path:
-                upstream.follow_name(occurrence.scope, 1, origin.text, Route(origin.trail))
-        if given := messages_given(occurrence):
-            upstream.follow(occurrence.scope, occurrence.statement.time, given, Route())
-
-    within(LIMITS.list_steps, trace_back, None)
+    block = layout.history[0]
     seen = {view.cut.span for other in layout.history for view in other.around.views if view.cut}
-    for found in upstream.slices:
-        if found.scope.module.span(found.node) not in seen and not _TAKES_THE_OLDER.search(found.scope.text):
-            yield from within(LIMITS.list_steps, partial(_window, layout, block, found), ())
-    for helper, route in upstream.helpers.items():
-        if _TAKES_THE_OLDER.search(helper.text):
-            yield from within(LIMITS.writer_steps, partial(_edits_in, layout, block, helper, route), ())
+    for flow in layout.history_flows:
+        source = flow.source
+        if source.kind == "editor":
+            yield from within(LIMITS.section_steps // 2, partial(_edits_in, layout, block, flow), ())
+        elif source.span not in seen and not takes_the_older(source.scope):
+            yield from within(LIMITS.section_steps, partial(_window, layout, block, flow), ())
 
 
-def _tests_on(layout: Layout, route: Route) -> list[Test | None]:
+def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
     machine = layout.context.levels[0].frame.machine
-    return [machine.open_frame(scope).test(guard) for scope, guard in route.guards]
+    return [machine.open_frame(scope).test(guard) for scope, guard in flow.guards]
 
 
-def _window(layout: Layout, block: Block, found: Slice) -> list[Rewrite]:
-    at, bounds = layout.context.levels[0].frame.machine.open_frame(found.scope).at(found.time), found.node.slice
-    if not isinstance(bounds, ast.Slice) or bounds.lower is None or bounds.upper:
-        return []
-    cut = cut_between(at.value(bounds.lower), None, at.span(found.node), at.snippet(found.node))
+def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
+    source = flow.source
+    assert isinstance(source.node, ast.Subscript) and isinstance(source.node.slice, ast.Slice)
+    at, start = layout.context.levels[0].frame.machine.open_frame(source.scope).at(source.time), source.node.slice.lower
+    cut = cut_between(at.value(start) if start else None, None, source.span, source.text)
     if cut.keeps != "newest":
         return []
-    view = View(EMPTY_LIST, cut=cut).via(*found.route.trail)
-    return list(_cut(layout, block, view, cut, _tests_on(layout, found.route)))
+    view = View(EMPTY_LIST, cut=cut).via(*flow.trail)
+    return list(_cut(layout, block, view, cut, _tests_on(layout, flow)))
 
 
-def _edits_in(layout: Layout, block: Block, helper: Scope, route: Route) -> list[Rewrite]:
+def _edits_in(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
+    helper = flow.source.scope
     flattener = Flattener(helper.span, lambda _: True)
     flattener.add_messages(result_of(layout.context.levels[0].frame.machine.open_frame(helper)), lifts_system=False)
-    outer = _tests_on(layout, route)
+    outer = _tests_on(layout, flow)
     return [
-        rewrite._replace(trail=route.trail)
+        rewrite._replace(trail=flow.trail)
         for made in flattener.blocks
         for edit in made.edits
         for rewrite in _edit(layout, block, edit, [*outer, *(branch.test for branch in made.around.branches)])
@@ -131,7 +119,7 @@ def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Tes
         return
     triggers = [trigger for test in tests for trigger in _triggers(test)]
     module = layout.context.module(cut.span.path)
-    if not triggers and module and _COMPACTS.search(module.scope_at(cut.span.line).name):
+    if not triggers and module and says(module.scope_at(cut.span.line).name, "compactors"):
         return  # its callers decide when it is time
     if cut.keeps == "dropped":
         if any(other.cut and other.cut.keeps == "some" for other in block.around.views):
@@ -150,7 +138,7 @@ def _is_remade(block: Block) -> bool:
 
 def _is_a_switch(layout: Layout, test: Test | None) -> bool:
     """Say whether a test asks for a setting, as opposed to whether something has just happened."""
-    leaves = layout.leaves_of(test.value.cheaply(LIMITS.decider_steps)) if test else []
+    leaves = layout.leaves_of(test.value.cheaply(LIMITS.detail_steps)) if test else []
     return not any(
         isinstance(leaf.value, Unknown) and leaf.value.kind == "call" and not leaf.value.path for leaf in leaves
     )
@@ -158,7 +146,7 @@ def _is_a_switch(layout: Layout, test: Test | None) -> bool:
 
 def _triggers(test: Test | None) -> list[tuple[Value, Value]]:
     """Return the size and the limit of each comparison in a test, less those that ask only whether there is any."""
-    found, pending = [], [test.value.cheaply(LIMITS.decider_steps)] if test else []
+    found, pending = [], [test.value.cheaply(LIMITS.detail_steps)] if test else []
     while pending and len(pending) < 20:
         for value in alternatives(pending.pop()):
             if isinstance(value, Derived) and value.operation in ("and", "not", "present"):

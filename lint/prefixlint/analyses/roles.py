@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from prefixlint.evaluation.parameters import passed_to
-from prefixlint.evaluation.writers import changed_by_tools
 from prefixlint.flow.build import flow_of
+from prefixlint.flow.occurrences import occurrences_on
+from prefixlint.index.facts import Use
+from prefixlint.index.parameters import argument_hops
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
-from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
-from prefixlint.values.kinds import Choice, Const, Instance, Position, Repeat, Unknown, Value, Varying
+from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
-from prefixlint.values.meter import within
 from prefixlint.values.trail import Certainty, Pace, Trail
 from prefixlint.values.truth import alternatives
 
@@ -30,10 +29,7 @@ REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "cou
 _OPEN = ("parameter", "argument")
 _DEEPEST_CALL = 3
 _NEAR_CALLS = 3
-_DRAWS_LOTS = re.compile(r"(?i)rand|choice|shuffle|sample|rng")
 _WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE"})
-_PICKS_THE_MODEL = re.compile(r"(?i)(?:^|[_.])(?:model|provider|llm|vendor)(?:_name|_id|_type)?$")
-_SETTINGS = re.compile(r"(?i)config|settings")
 
 
 class Influence(NamedTuple):
@@ -163,9 +159,10 @@ class Roles:
 
     def _meets_a_deadline(self, clock: Varying) -> bool:
         """A timestamp that is compared as it is passes the other moment only once."""
-        read = re.escape(clock.text)
-        compared = re.search(rf"{read} *[<>]|[<>]=? *{read}(?! *[-+%./])", self.context.source(clock.at))
-        return clock.pace is Pace.REQUEST and bool(compared)
+        module = self.context.module(clock.at.path)
+        calls = occurrences_on(module, [clock.at.line], lambda node: isinstance(node, ast.Call)) if module else ()
+        parents = (call.parent for call in calls if module and module.span(call.node) == clock.at)  # type: ignore[arg-type]
+        return clock.pace is Pace.REQUEST and any(isinstance(parent, ast.Compare) for parent in parents)
 
     def _has_open_order(self, subject: Value) -> bool:
         for leaf in Walk(self.layout.contents, follows_tests=False).over(subject).leaves:
@@ -227,7 +224,7 @@ class Roles:
         if depth < _DEEPEST_CALL and (lookup := self._lookup(value, leaf, depth)):
             return found(*lookup)
         if leaf.fork and self._is_per_call(value) and not leaf.operations & {"isinstance"}:
-            if _PICKS_THE_MODEL.search(value.label):
+            if says(value.label.rpartition(".")[2], "model-choices"):
                 return None  # each model has a cache of its own in any case
             return found("argument", Pace.REQUEST, Certainty.LIKELY if self.context.is_final else Certainty.DOUBTFUL)
         return None
@@ -251,10 +248,12 @@ class Roles:
         if "usage" in names[:-1] and names[-1].endswith(("tokens", "requests")):
             return True
         name = value.path[value.path.index(EACH) - 1] if EACH in value.path[1:] else next(reversed(names), None)
-        paths = dict.fromkeys([value.at.path, self.layout.span.path])
-        modules = filter(None, map(self.context.module, paths)) if isinstance(name, str) else ()
-        project, decorators = self.context.project, self.layout.sources.tool_decorators
-        return any(name in changed_by_tools(project, module, decorators) for module in modules)
+        symbols, decorators = self.context.index.symbols, self.layout.sources.tool_decorators
+        for path in dict.fromkeys([value.at.path, self.layout.span.path]) if isinstance(name, str) else ():
+            module, lines = self.context.module(path), symbols.lines(Use.STORE, str(name), path)
+            if module and any(module.scope_at(line).decorators & decorators for line in lines):
+                return True
+        return False
 
     def _is_identity(self, value: Unknown, leaf: Leaf) -> bool:
         if "is" in leaf.operations or (leaf.fork and not leaf.operations - {"and", "not"}):
@@ -265,20 +264,18 @@ class Roles:
             if isinstance(name, str)
         ]
         is_identity = self.layout.sources.is_identity
-        if EACH in value.path or (_SETTINGS.search(value.label) and "configurable" not in value.path):
+        if EACH in value.path or (says(value.label, "settings") and "configurable" not in value.path):
             return False  # one of many records, or the owner of the installation: not the one who is asking
         return bool(names and is_identity(*names)) or any(
             is_identity(step.subject) for step in value.trail[:2] if step.subject
         )
 
     def _is_always_given_a_constant(self, value: Unknown) -> bool:
-        occurrence, frame = self.context.levels[-1]
-        if value.kind != "parameter" or value.path or value.owner != occurrence.scope.span:
+        scope = self.context.levels[-1].occurrence.scope
+        if value.kind != "parameter" or value.path or value.owner != scope.span:
             return False
-        given = within(
-            LIMITS.origin_steps, lambda: passed_to(frame.machine.open_frame(occurrence.scope), value.text), ()
-        )
-        return 0 < len(given) < LIMITS.callers and all(isinstance(inner, Const) for inner in given)
+        sites = self.context.index.callers(scope)
+        return bool(sites) and not any(any(argument_hops(site, scope, value.text, ())) for site in sites)
 
     def _behind(self, value: Unknown) -> list[Value]:
         return [leaf.value for leaf in self._inputs(value)]
@@ -338,14 +335,12 @@ def _test_in(leaf: Leaf) -> int:
 
 def _draws_lots(value: Varying, leaf: Leaf) -> bool:
     is_made_into_an_id = any(step.kind == "text" and step.note != CHOOSES for step in leaf.trail[: _test_in(leaf)])
-    return bool(leaf.operations & _WEIGHS) or (bool(_DRAWS_LOTS.search(value.text)) and not is_made_into_an_id)
+    return bool(leaf.operations & _WEIGHS) or (says(value.text.partition("(")[0], "lots") and not is_made_into_an_id)
 
 
 def _is_regex_search(call: Unknown) -> bool:
     maker = call.receiver.callee if isinstance(call.receiver, Unknown) else call.callee
-    return maker.partition(".")[0] in ("re", "regex") or bool(
-        re.search(r"(?i)(?:pattern|regex|_re)\.search", call.text)
-    )
+    return says(maker.partition(".")[0], "patterns") or says(getattr(call.receiver, "label", ""), "patterns")
 
 
 def _is_fallback(carried: Choice) -> bool:

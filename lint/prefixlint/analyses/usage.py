@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from prefixlint.evaluation.iteration import inside
-from prefixlint.flow.occurrences import Occurrence, occurrences_matching
+from prefixlint.flow.occurrences import Occurrence, occurrences_on
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
 from prefixlint.limits import LIMITS
-from prefixlint.requests.triggers import CACHE_READS, usage_cues
+from prefixlint.requests.cues import CACHE_READS
 from prefixlint.source.module import Module, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Unknown
@@ -28,7 +28,7 @@ _COUNTS = {
     "write": ("cache_creation_input_tokens", "cacheWriteInputTokens"),
 }
 _COUNT_NAMED = {name: count for count, names in _COUNTS.items() for name in names}
-_READS = re.compile(CACHE_READS)
+_READS = re.compile("|".join(CACHE_READS))
 _WRITES = re.compile(r"(?i)cache_?(?:creation|write)")
 _ARITHMETIC = re.compile(r"(?i)tokens?\b[^\n]*[+<>/]|[+<>][^\n]*tokens?\b|(?:total|context)\w*[^\n]*[+=]")
 _MEANS_THE_WHOLE = re.compile(r"(?i)total|context|size|used|length|window")
@@ -48,19 +48,27 @@ class Tally(NamedTuple):
 
 
 def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterator[Tally]:
-    counts_input, reads_cache, has_messages = usage_cues(module.text)
-    if not counts_input:
+    for name in (*CACHE_READS, *_COUNTS["input"]):
+        survey.project.needs_uses(name)
+    if not any(name in module.text for name in _COUNTS["input"]):
         return
+    reads_cache, has_messages = bool(_READS.search(module.text)), "messages" in module.text
+    if reads_cache:
+        survey.project.needs_whole(module.path)
     requests = {layout.span: layout for layout in layouts if not layout.is_partial}
     if reads_cache and not _WRITES.search(module.text):
         yield from _records(module)
     if reads_cache or any(layout.markers for layout in requests.values()) or not has_messages:
-        survey.project.interests.whole.add(module.path)
+        survey.project.needs_whole(module.path)
         for occurrence in occurrences_matching(module, _ARITHMETIC):
             for node, name in _sums_in(occurrence.node) if not occurrence.ancestors else ():
-                survey.meter.left = LIMITS.turn_steps
+                survey.meter.left = LIMITS.detail_steps
                 with suppress(Exhausted):
                     yield from _tally(survey, occurrence, node, name, requests)
+
+
+def occurrences_matching(module: Module, pattern: re.Pattern[str]) -> Iterator[Occurrence]:
+    return occurrences_on(module, [number for number, line in enumerate(module.lines, 1) if pattern.search(line)])
 
 
 def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:

@@ -12,63 +12,70 @@ from typing import Any
 
 import prefixlint
 import prefixlint_rules
-from prefixlint.engine.records import SYNTAX, Result
+from prefixlint.engine.records import Result, rests_on
+from prefixlint.engine.store import FactStore, Kept
 from prefixlint.engine.versions import Versions
 from prefixlint.source.files import Files, digest
 
-_NAME = "results.json"
+_FACTS = "facts.jsonl"
 
 
 class Cache:
-    def __init__(self, folder: Path, files: Files, tables: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path, files: Files, tables: Mapping[str, Any], draws: bool) -> None:
         self.folder = folder
         self.files = files
-        self.stamp = digest(
-            json.dumps([sys.version, tables, files.is_small, sorted(_own_files())], default=str).encode()
-        )
+        self.stamp = digest(json.dumps([sys.version, tables, sorted(_own_files())], default=str).encode())
         self.tables = tables
         self.versions = Versions(folder / "sources")
         self.is_stale = True
+        self._name = "drawn.json" if draws else "results.json"
         self._earlier: Mapping[str, Result] = {}
+        self._searches: dict[str, str] = {}
 
-    def load(self) -> dict[str, Result]:
-        """Return the results that still hold, and hand the searches that were kept to `files`."""
-        try:
-            head, _, body = (self.folder / _NAME).read_bytes().partition(b"\n")
-        except OSError:
-            return {}
-        if head != self._head(body):
+    def load_facts(self) -> dict[str, Kept]:
+        lines = self._read(_FACTS).decode().split("\n")
+        heads = json.loads(lines[0] or "[]")
+        return {path: Kept(*head, encoded) for (path, *head), encoded in zip(heads, lines[1:], strict=False)}  # type: ignore[call-arg]
+
+    def load_results(self, store: FactStore) -> dict[str, Result]:
+        """Return the results that still hold."""
+        if not (body := self._read(self._name)):
             return {}
         kept, files = json.loads(body), self.files
-        self._earlier = kept["results"]
+        self._earlier, self._searches = kept["results"], kept["searches"]
         changed = {read for read, state in kept["states"].items() if files.state(read) != state}
-        sources = set(files.sources)
-        touched = (changed & sources) | (sources ^ {unit.removeprefix(SYNTAX) for unit in kept["results"]})
-        for query, paths in kept["searches"].items():
-            now = [path for path in paths if path not in touched]
-            now += [path for path in touched & sources if files.matches(path, query)]
-            files.found[query] = sorted(now)
-            if files.found[query] != paths:
-                changed.add(query)
+        touched = (changed & files.listed) | (files.listed ^ set(kept["sources"]))
         self.is_stale = bool(changed or touched)
+        if not self.is_stale:
+            return {unit: result for unit, result in self._earlier.items() if not result["failure"]}
+        answered = self._searched_again(touched, store)
         valid: dict[str, Result] = {}
-        edited: dict[str, Result] = {}
-        for unit, result in kept["results"].items():
-            if (
-                unit.removeprefix(SYNTAX) in sources
-                and not result["failure"]
-                and changed.isdisjoint(result["searches"])
-            ):
-                (valid if changed.isdisjoint(result["reads"]) else edited)[unit] = result
-        return valid | dict(self._carried_over(edited, changed, kept["states"])) if edited else valid
+        edited: dict[str, tuple[Result, set[str]]] = {}
+        for unit, result in self._earlier.items():
+            if unit in files.listed and not result["failure"] and answered.isdisjoint(rests_on(result, "search")):
+                if reads := changed & rests_on(result, "read", "module"):
+                    edited[unit] = result, reads
+                else:
+                    valid[unit] = result
+        return valid | dict(self._carried_over(edited, kept["states"])) if edited else valid
+
+    def _searched_again(self, touched: set[str], store: FactStore) -> set[str]:
+        """Return the searches that other files answer now."""
+        changed = set()
+        for path in touched:
+            uses = store.uses_in(path) if path in store.kept else {}
+            entry = f"\0{path}\0"
+            changed |= {query for query, paths in self._searches.items() if (query in uses) != (entry in paths)}
+        self._searches = {query: paths for query, paths in self._searches.items() if query not in changed}
+        return changed
 
     def read_by(self, units: Iterable[str]) -> set[str]:
         """Return the source files that some units read when they were last run."""
-        reads = {read for unit in units if unit in self._earlier for read in self._earlier[unit]["reads"]}
-        return reads.intersection(self.files.sources)
+        reads = {read for unit in units if unit in self._earlier for read in rests_on(self._earlier[unit], "module")}
+        return reads.intersection(self.files.listed)
 
     def _carried_over(
-        self, results: Mapping[str, Result], changed: set[str], states: Mapping[str, str]
+        self, results: Mapping[str, tuple[Result, set[str]]], states: Mapping[str, str]
     ) -> Iterator[tuple[str, Result]]:
         from prefixlint.engine.carry_over import Edits
 
@@ -77,38 +84,53 @@ class Cache:
             return None if old is None or new is None else (old, new)
 
         edits = Edits(self.tables, versions_of)
-        for unit, result in results.items():
-            if moved := edits.carried_over(result, changed.intersection(result["reads"])):
+        for unit, (result, reads) in results.items():
+            if moved := edits.carried_over(result, reads):
                 yield unit, moved
 
-    def save(self, results: Mapping[str, Result]) -> None:
-        reads = {read for result in results.values() for read in result["reads"]}
-        queries = {query for result in results.values() for query in result["searches"]}
+    def save(self, store: FactStore, results: Mapping[str, Result]) -> None:
+        files = self.files
+        modules = {read for result in results.values() for read in rests_on(result, "module")} & files.listed
+        reads = {read for result in results.values() for read in rests_on(result, "read", "module")} | files.listed
+        queries = {query for result in results.values() for query in rests_on(result, "search")}
         kept = {
-            "states": {read: self.files.state(read) for read in reads},
-            "searches": {query: self.files.search(query) for query in queries},
+            "sources": files.sources,
+            "states": {read: files.state(read) for read in reads},
+            "searches": {query: self._searches.get(query) or _answer(query, store) for query in queries},
             "results": results,
         }
-        body = json.dumps(kept, separators=(",", ":")).encode()
-        scratch = self.folder / f"{_NAME}.{os.urandom(6).hex()}"
-        try:
+        with contextlib.suppress(OSError):  # a run that cannot keep its results is only slower next time
             self.folder.mkdir(parents=True, exist_ok=True)
             if not (self.folder / ".gitignore").exists():
                 (self.folder / ".gitignore").write_bytes(b"*\n")
-            scratch.write_bytes(self._head(body) + b"\n" + body)
-            scratch.replace(self.folder / _NAME)
-            self.versions.keep_only(self._sources_behind(results))
-        except OSError:  # a run that cannot keep its results is only slower next time
-            with contextlib.suppress(OSError):
-                scratch.unlink()
+            if store.stale:
+                entries = {path: entry for path, entry in store.kept.items() if not entry.failure}
+                heads = json.dumps([[path, *entry[:3]] for path, entry in entries.items()])
+                self._write(_FACTS, "\n".join([heads, *(entry.encoded for entry in entries.values())]).encode())
+            self._write(self._name, json.dumps(kept, separators=(",", ":")).encode())
+            self.versions.keep_only({files.state(path): files.data(path) or b"" for path in modules})
 
-    def _sources_behind(self, results: Mapping[str, Result]) -> dict[str, bytes]:
-        reads = {read for result in results.values() if result["interests"] for read in result["reads"]}
-        paths = reads.intersection(self.files.sources)
-        return {self.files.state(path): data for path in paths if (data := self.files.data(path)) is not None}
+    def _read(self, name: str) -> bytes:
+        try:
+            head, _, body = (self.folder / name).read_bytes().partition(b"\n")
+        except OSError:
+            return b""
+        return body if head == self._head(body) else b""
+
+    def _write(self, name: str, body: bytes) -> None:
+        scratch = self.folder / f"{name}.{os.urandom(6).hex()}"
+        try:
+            scratch.write_bytes(self._head(body) + b"\n" + body)
+            scratch.replace(self.folder / name)
+        finally:
+            scratch.unlink(missing_ok=True)
 
     def _head(self, body: bytes) -> bytes:
         return f"{self.stamp} {digest(body)}".encode()
+
+
+def _answer(query: str, store: FactStore) -> str:
+    return "\0".join(["", *(path for path, facts in store.facts.items() if query in facts.uses), ""])
 
 
 def _own_files() -> Iterator[tuple[str, int, int]]:

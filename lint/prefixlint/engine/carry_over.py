@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from prefixlint.engine.records import Result
+from prefixlint.engine.records import Result, rests_on
+from prefixlint.index.facts import facts_of
 from prefixlint.knowledge.tables import Tables
-from prefixlint.requests.triggers import Sighting, Triggers, usage_cues
-from prefixlint.source.module import lines_at
+from prefixlint.requests.cues import Cues, uses_templates
+from prefixlint.source.parse import parse
 from prefixlint.source.revision import Piece, Revision
 from prefixlint.source.text import Unreadable, read_source
 from prefixlint.source.words import key_of, words_in
@@ -31,15 +32,14 @@ class Edits:
 
     def carried_over(self, result: Result, edited: set[str]) -> Result | None:
         """Return the result with its lines moved; None if the unit must be run again."""
-        interests = result["interests"]
-        if interests is None or not edited.isdisjoint(interests["whole"]):
+        if result["unreadable"] or not edited.isdisjoint(rests_on(result, "whole")):
             return None
-        names, words = (set(interests[kind].encode().split()) for kind in ("names", "words"))
+        names, words = ({key_of(name) for name in rests_on(result, kind)} for kind in ("definition", "use"))
         for path in sorted(edited):
             revision = self._revision(path)
-            if revision is None or any(_matters(p, names, words, interests["patterns"]) for p in revision.changed):
+            if revision is None or any(_matters(piece, names, words) for piece in revision.changed):
                 return None
-            if path in interests["surveyed"] and not self._has_the_same_sites(revision):
+            if path in rests_on(result, "sites") and not self._has_the_same_sites(revision):
                 return None
         try:
             moved: Result = self._moved(result, edited)
@@ -57,20 +57,15 @@ class Edits:
         return self._revisions[path]
 
     @cached_property
-    def _triggers(self) -> Triggers:
-        return Triggers(Tables(self._tables).shapes)
-
-    def _sighting(self, text: str) -> Sighting:
-        seen = self._triggers.sight(text, words_in(text.encode(errors="replace")))
-        return seen._replace(offsets=list(lines_at(text, seen.offsets)))
+    def _cues(self) -> Cues:
+        return Cues(Tables(self._tables).shapes)
 
     def _has_the_same_sites(self, revision: Revision) -> bool:
-        if usage_cues(revision.old) != usage_cues(revision.new):
-            return False
-        old = self._sighting(revision.old)
-        shifts = [revision.shift(line, line) for line in old.offsets]
-        lines = [line + shift for line, shift in zip(old.offsets, shifts, strict=True) if shift is not None]
-        return None not in shifts and old._replace(offsets=lines) == self._sighting(revision.new)
+        old, new = (facts_of(parse(text), text, self._cues).sites for text in (revision.old, revision.new))
+        shifts = [revision.shift(line, line) if line else 0 for line in old]
+        lines = [line + shift for line, shift in zip(old, shifts, strict=True) if shift is not None]
+        gates = [(self._cues.shapes_in(text), uses_templates(text)) for text in (revision.old, revision.new)]
+        return None not in shifts and lines == new and gates[0] == gates[1]
 
     def _moved(self, data: Any, edited: set[str]) -> Any:
         match data:
@@ -87,9 +82,9 @@ class Edits:
         return data
 
 
-def _matters(piece: Piece, names: set[bytes], words: set[bytes], patterns: list[str]) -> bool:
+def _matters(piece: Piece, names: set[bytes], words: set[bytes]) -> bool:
     held = words_in(piece.text.encode(errors="replace"))
-    if not held.isdisjoint(words) or any(re.search(pattern, piece.text) for pattern in patterns):
+    if not held.isdisjoint(words):
         return True
     if piece.kind == "statement":
         is_read = not held.isdisjoint(names) or (bool(piece.owner) and key_of(piece.owner) in names)

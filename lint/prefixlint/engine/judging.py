@@ -12,12 +12,13 @@ from prefixlint.analyses.prefix import Prefix
 from prefixlint.analyses.usage import tallies
 from prefixlint.engine.records import Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
+from prefixlint.index.links import Index
 from prefixlint.knowledge.tables import Tables
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.survey import Survey
 from prefixlint.limits import LIMITS
+from prefixlint.requests.cues import Cues
 from prefixlint.requests.shapes import MARKED
-from prefixlint.requests.triggers import Triggers
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 from prefixlint.span import Span
@@ -33,16 +34,10 @@ def _rules(hook: str) -> list[tuple[Rule, ModuleType]]:
     return [(rule, module) for rule in catalogue() if hasattr(module := rule.load(), hook)]
 
 
-def judge(module: Module, project: Project, tables: Tables, triggers: Triggers, draws: bool, result: Result) -> None:
+def judge(module: Module, index: Index, tables: Tables, cues: Cues, draws: bool, result: Result) -> None:
     meter = Meter()
-    with meter.running(), closing(Survey(project, tables, triggers, meter)) as survey:
+    with meter.running(), closing(Survey(index, tables, cues, meter)) as survey:
         _judge(module, survey, draws, result)
-
-
-def judge_unreadable(project: Project, result: Result) -> None:
-    for rule, code in _rules("check_unreadable"):
-        reports = (code.check_unreadable(*item) for item in sorted(project.unreadable.items()))
-        result["findings"] += (finding_row(_finding(rule, report, project)) for report in reports)
 
 
 def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
@@ -70,7 +65,7 @@ def _request(layout: Layout, draws: bool) -> Request:
     leaves = [leaf for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves]
     places = [layout.span, *layout.context.callers, *(block.span for block in layout.blocks)]
     places += [step.span for leaf in leaves for step in leaf.trail]
-    texts = within(LIMITS.turn_steps, lambda: system_places(layout), list[Span]())
+    texts = within(LIMITS.detail_steps, lambda: system_places(layout), list[Span]())
     made = [*texts, layout.arguments.at, *layout.context.callers]
     made += [getattr(block.message, "at", block.span) for block in layout.tier("system")]
     return Request(

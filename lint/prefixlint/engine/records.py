@@ -1,16 +1,15 @@
 """What one unit of work found, as plain data that can cross a process boundary and be kept in the cache."""
 
+import os
 from dataclasses import astuple
 from typing import Any, TypedDict
 
 from prefixlint.drawing import Drawing, DrawnPart
 from prefixlint.findings import Finding, Fix, Loss, TraceStep
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 Row = list[Any]
-
-SYNTAX = "/"
-"""Ahead of a path, it names the unit that only checks that the whole file parses."""
 
 
 class Request(TypedDict):
@@ -27,16 +26,6 @@ class Request(TypedDict):
     drawing: Row | None
 
 
-class KeptInterests(TypedDict):
-    """See `Interests`. Names and words are joined with spaces, which is quicker to load."""
-
-    names: str
-    words: str
-    patterns: list[str]
-    surveyed: list[str]
-    whole: list[str]
-
-
 class Result(TypedDict):
     findings: list[Row]
     tentative: list[Row]
@@ -44,13 +33,32 @@ class Result(TypedDict):
     settled: list[Row]
     """The cause and the entry of each varying value that a whole request has judged."""
     requests: list[Request]
-    interests: KeptInterests | None
-    """None if any change to what it read matters."""
     failure: str
-    reads: list[str]
-    searches: list[str]
-    found: dict[str, list[str]]
-    """What the searches gave, on its way back from another process."""
+    unreadable: dict[str, Row]
+    """The files that it needed, and that do not parse."""
+    rests_on: dict[str, str]
+    """The names of each kind of `Dependency`, joined with nulls, which is quicker to load."""
+
+
+def empty_result() -> Result:
+    return Result(findings=[], tentative=[], settled=[], requests=[], failure="", unreadable={}, rests_on={})
+
+
+def rests_on(result: Result, *kinds: str) -> set[str]:
+    return {name for kind in kinds if kind in result["rests_on"] for name in result["rests_on"][kind].split("\0")}
+
+
+def failure_of(error: Exception) -> str:
+    import traceback
+
+    if os.environ.get("PREFIXLINT_TRACEBACK"):
+        traceback.print_exception(error)
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({os.path.basename(last.filename)}:{last.lineno})"
+
+
+def unreadable_row(error: Unreadable) -> Row:
+    return [error.reason, error.line, error.column]
 
 
 def finding_row(finding: Finding) -> Row:

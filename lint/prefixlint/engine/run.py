@@ -2,55 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from prefixlint.engine.cache import Cache
 from prefixlint.engine.job import Analysis, Failure, Job, RequestSeen
-from prefixlint.engine.records import SYNTAX, Request, Result, drawing_of, finding_of
+from prefixlint.engine.records import Request, Result, drawing_of, finding_of
+from prefixlint.engine.store import FactStore, gather
+from prefixlint.findings import Finding
 from prefixlint.source.files import Files
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 
 def analyse(job: Job) -> Analysis:
     files = Files(job.root, job.files, job.buffers)
-    cache = Cache(job.cache_dir, files, job.tables) if job.cache_dir and not job.draw else None
-    results = cache.load() if cache else {}
-    # In a large project, a file that no prompt needs counts as broken only in a run that names it.
-    units = [
-        unit for path in job.files for unit in (path, SYNTAX + path)[: 2 if files.is_small or path in job.named else 1]
-    ]
-    tasks = [unit for unit in units if unit not in results]
-    if tasks:
-        results.update(_fresh(job, files, tasks, cache.read_by(tasks) if cache else set()))
-    if cache and (tasks or cache.is_stale) and not job.buffers:
-        cache.save(results)
-    return _gathered(job, {unit: results[unit] for unit in units})
+    cache = Cache(job.cache_dir, files, job.tables, job.draw) if job.cache_dir else None
+    store = FactStore(files, cache.load_facts() if cache else {})
+    if store.stale:
+        _gather_facts(job, store)
+    results = cache.load_results(store) if cache else {}
+    units = [path for path, entry in store.kept.items() if entry.has_sites]
+    if tasks := [unit for unit in units if unit not in results]:
+        results.update(_fresh(job, store, tasks, cache.read_by(tasks) if cache else set()))
+    results = {unit: results[unit] for unit in units}
+    if cache and (tasks or store.stale or cache.is_stale) and not job.buffers:
+        cache.save(store, results)
+    return _gathered(job, store, results)
 
 
-def _fresh(job: Job, files: Files, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
-    # The workers are imported only when the cache does not have every answer.
+def _size(files: Files, paths: Iterable[str]) -> int:
+    return sum(len(files.data(path) or b"") for path in paths)
+
+
+# The analysis is imported only when the cache does not have every answer.
+def _gather_facts(job: Job, store: FactStore) -> None:
     from prefixlint.engine.workers import run_all
+    from prefixlint.knowledge.tables import Tables
+    from prefixlint.requests.cues import Cues
 
-    for done, (path, result) in enumerate(run_all(files, job, tasks, reread), 1):
-        files.found.update(result["found"])
-        result["found"] = {}
-        yield path, result
+    work = partial(gather, store.files, Cues(Tables(job.tables).shapes))
+    size = 0 if store.files.is_small else _size(store.files, store.stale)
+    entries = []
+    for entry in run_all(work, store.stale, size, job.jobs):
+        entries.append(entry)
         if job.progress:
-            job.progress(done, len(tasks))
+            job.progress(len(entries), 2 * len(store.stale))
+    store.add(entries)
 
 
-def _gathered(job: Job, results: Mapping[str, Result]) -> Analysis:
+def _fresh(job: Job, store: FactStore, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
+    """`reread` has the files that these units needed last time, which is the best guess of their work."""
+    from prefixlint.engine.unit import Worker
+    from prefixlint.engine.workers import run_all
+    from prefixlint.knowledge.tables import Tables
+
+    worker, size = Worker(store, Tables(job.tables), job.draw), _size(store.files, {*tasks, *reread})
+    results = run_all(lambda paths: [(path, worker.run(path)) for path in paths], tasks, size, job.jobs)
+    for done, pair in enumerate(results, 1):
+        yield pair
+        if job.progress:
+            job.progress(len(tasks) + done, 2 * len(tasks))
+
+
+def _unreadable(job: Job, store: FactStore, results: Mapping[str, Result]) -> Iterator[Finding]:
+    """In a large project, a file that no prompt needs counts as broken only in a run that names it."""
+    broken = {path: error for path, error in store.unreadable.items() if store.files.is_small or path in job.named}
+    broken |= {path: Unreadable(*row) for result in results.values() for path, row in result["unreadable"].items()}
+    if broken:
+        from prefixlint_rules import catalogue
+
+        rule = catalogue()[0]
+        for report in (rule.load().check_unreadable(*item) for item in sorted(broken.items())):
+            yield Finding(rule.code, rule.name, report.severity, report.message, report.help, report.span)
+
+
+def _gathered(job: Job, store: FactStore, results: Mapping[str, Result]) -> Analysis:
     findings = [finding_of(row) for result in results.values() for row in result["findings"]]
     settled = {(Span(*cause), Span(*entry)) for result in results.values() for cause, entry in result["settled"]}
     tentative = (finding_of(row) for result in results.values() for row in result["tentative"])
-    findings += (finding for finding in tentative if (finding.cause, finding.span) not in settled)
+    findings += (
+        f for f in tentative if settled.isdisjoint((f.cause, span) for span in (f.span, *(s.span for s in f.trace)))
+    )
+    findings += _unreadable(job, store, results)
 
     requests = _distinct([request for result in results.values() for request in result["requests"]])
     requests = [request for request in requests if job.focus is None or not job.focus.isdisjoint(request["paths"])]
     views: dict[Span, list[Request]] = {}
     for request in requests:
         views.setdefault(Span(*request["span"]), []).append(request)
-    failures = {unit.removeprefix(SYNTAX): result["failure"] for unit, result in results.items() if result["failure"]}
+    failures = {path: entry.failure for path, entry in store.kept.items() if entry.failure}
+    failures |= {path: result["failure"] for path, result in results.items() if result["failure"]}
     return Analysis(
         findings,
         [

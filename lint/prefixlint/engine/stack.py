@@ -33,7 +33,7 @@ def on_a_deep_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), LIMITS.nesting * _FRAMES_PER_VALUE))
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), LIMITS.depth * _FRAMES_PER_VALUE))
     usual = threading.stack_size(_STACK_BYTES)
     thread = threading.Thread(target=run, daemon=True)
     thread.start()

@@ -39,7 +39,9 @@ def arguments_of(call: ast.Call, at: ProgramPoint) -> Arguments:
             rest += [record.base] if record.base else []
     is_unpacked = not all(keyword.arg for keyword in call.keywords)
     span, text = at.span(call), at.snippet(call)
-    arguments = Arguments(tuple(positional), keywords, span, text, tuple(rest), spans, at.frame, at.time, is_unpacked)
+    arguments = Arguments(
+        tuple(positional), keywords, span, text, tuple(rest), spans, at.frame, at.time, is_unpacked, call
+    )
     if not at.bindings:
         at.frame.calls[call] = arguments
     return arguments

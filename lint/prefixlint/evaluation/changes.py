@@ -13,8 +13,9 @@ from prefixlint.evaluation.library.mutation import mutated, with_slice_replaced
 from prefixlint.evaluation.library.sources import shuffled
 from prefixlint.evaluation.loops import loop_item
 from prefixlint.evaluation.operators import binary
-from prefixlint.evaluation.writers import may_write
-from prefixlint.flow.build import MUTATORS, flow_of
+from prefixlint.evaluation.state import may_write
+from prefixlint.flow.access_paths import MUTATORS
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Changed, Key, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
@@ -150,7 +151,7 @@ def _after_helper(old: Value, change: Changed, at: ProgramPoint) -> Value:
     assert isinstance(call, ast.Call)
     if isinstance(old, Unknown) and (old.kind == "limit" or old.hint.partition("[")[0] not in ("", "list", "dict")):
         return old
-    bound = within(LIMITS.callee_steps, lambda: _target(at.value(call.func)), None)
+    bound = within(LIMITS.glance_steps * 2, lambda: _target(at.value(call.func)), None)
     if bound is None:
         return old
     keys = {**{id(node): i for i, node in enumerate(call.args)}, **{id(k.value): k.arg for k in call.keywords}}
@@ -160,7 +161,7 @@ def _after_helper(old: Value, change: Changed, at: ProgramPoint) -> Value:
         return old
     rebound = [binding for binding in history if isinstance(binding, Assigned)]
     frame = activate(bound, arguments_of(call, at))
-    allowance = min(share_of(1 / 3), LIMITS.writer_steps)
+    allowance = min(share_of(1 / 3), LIMITS.detail_steps)
     after = within(allowance, lambda: final_value(frame, name), None) if frame else None
     if after is None or after is CIRCULAR or (rebound and not _is_edit_of(after, old)):
         return old

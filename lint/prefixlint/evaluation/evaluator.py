@@ -6,17 +6,16 @@ import ast
 from typing import cast
 
 from prefixlint.evaluation import objects, parameters, variables
-from prefixlint.evaluation.callers import may_be_the_projects, only_method_named
 from prefixlint.evaluation.expressions import EVALUATORS
 from prefixlint.evaluation.frame import Frame, Machine, ProgramPoint
 from prefixlint.evaluation.functions import Bound, call_function
 from prefixlint.evaluation.globals import global_value
-from prefixlint.evaluation.hierarchy import find_method, lineage
 from prefixlint.evaluation.library.attributes import plain_attribute
 from prefixlint.evaluation.library.calls import call_external, opaque
 from prefixlint.evaluation.library.methods import known_method, leaves_text_alone
+from prefixlint.index.cells import Expression
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Class, Module, last_name
+from prefixlint.source.module import Class, Module, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.combine import each, either
 from prefixlint.values.kinds import (
@@ -33,8 +32,8 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
-from prefixlint.values.meter import spend, within
-from prefixlint.values.trail import Certainty, Pace
+from prefixlint.values.meter import spend
+from prefixlint.values.trail import Pace
 from prefixlint.values.truth import alternatives, is_nothing
 
 _DUMPS_FIELDS = frozenset({"model_dump", "dict", "_asdict", "model_dump_json"})
@@ -81,10 +80,10 @@ class Evaluator(Machine):
             return (
                 opaque(callee, "", arguments) if found is CIRCULAR and not _is_recursive(callee, arguments) else found
             )
-        if isinstance(callee, Instance) and find_method(self, callee.cls, "__call__"):
+        if isinstance(callee, Instance) and self.symbols.method(callee.cls, "__call__"):
             return self.call_method(callee, "__call__", arguments)
         if not isinstance(callee, External):
-            return self._handed_over(callee, arguments) or opaque(callee, "", arguments)
+            return self._linked(callee, "", arguments) or opaque(callee, "", arguments)
         if callee.name == "super" and arguments.caller:
             return objects.super_of(self, arguments.caller, arguments.time)
         first = arguments.get(0) if callee.name in ("dataclasses.asdict", "attrs.asdict", "vars", "dict") else None
@@ -100,7 +99,7 @@ class Evaluator(Machine):
                 return receiver
             return each(receiver, lambda arm: CIRCULAR if is_nothing(arm) else self.call_method(arm, name, arguments))
         is_inherited = name in _DUMPS_FIELDS or name in _COPIES
-        if is_inherited and isinstance(receiver, Instance) and not find_method(self, receiver.cls, name):
+        if is_inherited and isinstance(receiver, Instance) and not self.symbols.method(receiver.cls, name):
             return objects.as_fields(self, receiver) if name in _DUMPS_FIELDS else receiver
         if isinstance(receiver, (Instance, Namespace, External)):
             return self.call(self.attribute(receiver, name, arguments.at, arguments.caller), arguments)
@@ -108,33 +107,25 @@ class Evaluator(Machine):
             return receiver
         if found := known_method(self, receiver, name, arguments):
             return found
-        if may_be_the_projects(receiver) and (method := only_method_named(self, name)) and method.owner:
-            assert isinstance(receiver, Unknown)
-            instance = objects.open_instance(self, method.owner, receiver)
-            found = call_function(
-                Bound(method, self.open_frame(method.owner.parent), instance, Certainty.LIKELY), arguments
-            )
-            if found is not CIRCULAR and not is_nothing(found):
-                return found
-        return self._on_origins(receiver, name, arguments) or opaque(receiver, name, arguments)
+        return self._linked(receiver, name, arguments) or opaque(receiver, name, arguments)
 
-    def _handed_over(self, callee: Value, arguments: Arguments) -> Value | None:
-        """Call a function that was handed over earlier, such as a constructor's callback."""
-        if not isinstance(callee, Unknown) or callee.is_foreign or not (origins := callee.origins):
+    def _linked(self, holder: Value, name: str, arguments: Arguments) -> Value | None:
+        """Call what the index says that a call reaches, where the value itself does not show it."""
+        call, frame = arguments.call, arguments.caller
+        is_open = isinstance(holder, Unknown) and holder.kind != "fixed" and not holder.hint and not holder.is_foreign
+        if not is_open or call is None or (name and last_name(call) != name):
             return None
-        given = within(LIMITS.decider_steps, lambda: origins(callee.path), CIRCULAR)
-        functions = [arm for arm in alternatives(given) if isinstance(arm, Function)][: LIMITS.overrides]
-        return either([function.call(arguments) for function in functions]) if functions else None
-
-    def _on_origins(self, receiver: Value, name: str, arguments: Arguments) -> Value | None:
-        """Call a method of an untyped object that was handed over, such as a constructor's argument."""
-        if not isinstance(receiver, Unknown) or not may_be_the_projects(receiver) or not (origins := receiver.origins):
-            return None
-        if not self.project.search(name, "function"):
-            return None
-        given = within(LIMITS.origin_steps, lambda: origins(receiver.path), CIRCULAR)
-        objects_given = [arm for arm in alternatives(given) if isinstance(arm, Instance)][: LIMITS.overrides]
-        results = [self.call_method(objects.aged(self, arm), name, arguments) for arm in objects_given]
+        assert isinstance(holder, Unknown)
+        callees = self.index.callees(Expression(frame.scope, call.func, arguments.time))
+        results = []
+        for target, is_bound, certainty in callees if len(callees) * 4 <= LIMITS.breadth else ():
+            if isinstance(target, Scope) and target.parent:
+                owner = target.owner if is_bound else None
+                instance = objects.open_instance(self, owner, holder if name else None) if owner else None
+                results.append(
+                    call_function(Bound(target, self.open_frame(target.parent), instance, certainty), arguments)
+                )
+        results = [result for result in results if result is not CIRCULAR and not is_nothing(result)]
         return either(results) if results else None
 
     def show(self, value: Value, span: Span) -> Value:
@@ -147,9 +138,9 @@ class Evaluator(Machine):
     def _show_object(self, instance: Instance, span: Span) -> Value:
         cls: Class = instance.cls
         for name in ("__format__", "__str__", "__repr__"):
-            if find_method(self, cls, name):
+            if self.symbols.method(cls, name):
                 return self.call_method(instance, name, Arguments(at=span))
-        ancestry = lineage(self, cls)
+        ancestry = self.symbols.lineage(cls)
         if instance.stand_in:
             return instance.stand_in
         if ancestry.foreign or any(last_name(d) for base in ancestry.classes for d in base.node.decorator_list):

@@ -14,6 +14,7 @@ from prefixlint.evaluation.library.clocks import sliced_clock
 from prefixlint.evaluation.library.formats import formatted, written
 from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.operators import binary, compare, negated
+from prefixlint.source.module import last_name
 from prefixlint.source.parse import place_fields
 from prefixlint.values.access import key_name, part
 from prefixlint.values.combine import concat, each, items_of, merge
@@ -58,6 +59,8 @@ def _attribute(node: ast.Attribute, at: ProgramPoint) -> Value:
 
 def _call(node: ast.Call, at: ProgramPoint) -> Value:
     machine, callee = at.frame.machine, node.func
+    if isinstance(callee, ast.Subscript) and last_name(callee)[:1].isupper() and not last_name(callee).isupper():
+        callee = callee.value  # a generic class, given its type parameter
     if isinstance(callee, ast.Attribute):
         return machine.call_method(at.value(callee.value), callee.attr, arguments_of(node, at))
     return machine.call(at.value(callee), arguments_of(node, at))

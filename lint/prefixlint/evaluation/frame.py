@@ -8,11 +8,9 @@ from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Guard, Loop
-from prefixlint.knowledge.sources import Sources
+from prefixlint.index.links import Index
 from prefixlint.source.module import Class, Located, Module, Scope
-from prefixlint.source.project import Project
 from prefixlint.span import Span
 from prefixlint.values.kinds import CIRCULAR, NOWHERE, PAST_LIMIT, Arguments, Lazy, Test, Unknown, Value
 from prefixlint.values.meter import Exhausted, on_a_share
@@ -24,9 +22,11 @@ _new = tuple.__new__
 class Machine(ABC):
     """The state of one unit of work, and the entry points that the parts of the evaluator call each other by."""
 
-    def __init__(self, project: Project, sources: Sources) -> None:
-        self.project = project
-        self.sources = sources
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.symbols = index.symbols
+        self.project = index.project
+        self.sources = index.dataflow.sources
         self.nesting = 0
         self.overruns: dict[Hashable, int] = {}
         """For each function that ran away, the allowance that is not worth trying again."""
@@ -119,11 +119,10 @@ class Frame:
         caller: Frame | None = None,
     ) -> None:
         machine.frames.append(self)
-        machine.project.interests.names.add(scope.name)
         self.machine = machine
         self.scope = scope
         self.module = scope.module
-        self.flow = flow_of(scope)
+        self.flow = machine.symbols.flow(scope)
         self.arguments = arguments
         self.closure = closure
         self.mode = mode

@@ -10,6 +10,7 @@ from prefixlint.evaluation.exits import across, final_value
 from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.library.sources import declared_result
 from prefixlint.flow.graph import YIELDED, Exit
+from prefixlint.index.dataflow import kept_for
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 from prefixlint.values.access import field
@@ -32,15 +33,6 @@ from prefixlint.values.kinds import (
 from prefixlint.values.meter import share_of, within
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
-
-_KEEPS_RESULT = {
-    "lru_cache": Pace.PROCESS,
-    "cache": Pace.PROCESS,
-    "cache_resource": Pace.PROCESS,
-    "cache_data": Pace.PROCESS,
-    "cached": Pace.PROCESS,
-    "cached_property": Pace.CONVERSATION,
-}
 
 
 class Bound(NamedTuple):
@@ -66,12 +58,12 @@ def call_function(bound: Bound, arguments: Arguments) -> Value:
     frame = activate(bound, arguments)
     if frame is None:
         return CIRCULAR
-    if frame.depth > LIMITS.call_depth:
+    if frame.depth > LIMITS.depth // 60:
         return PAST_LIMIT
     value = frame.memo.get("result") or _result_within_reason(frame)
     if isinstance(value, Unknown) and value.kind in ("call", "name") and not value.edits:
         value = frame.machine.annotated(value, getattr(bound.scope.node, "returns", None), bound.closure.at(1 << 30))
-    cap = min((_KEEPS_RESULT.get(name, Pace.REQUEST) for name in bound.scope.decorators), default=Pace.REQUEST)
+    cap = kept_for(bound.scope)
     if not arguments.at.path:
         return value
     note = f"returned by `{bound.scope.name or 'the lambda'}`" + (", which keeps it" if cap < Pace.REQUEST else "")
@@ -82,7 +74,7 @@ def _result_within_reason(frame: Frame) -> Value:
     """Return a call's result, leaving something for the rest of the prompt if the callee runs away."""
     # Items that are unknown stay so in any form, but what is done to the list as a whole is worth a look.
     converted = _what_it_converts(frame)
-    allowance = LIMITS.converter_steps if converted else share_of(3 / 4)
+    allowance = LIMITS.detail_steps if converted else share_of(3 / 4)
     overruns, key = frame.machine.overruns, (frame.scope, converted is None)
     value = within(allowance, lambda: result_of(frame), None) if allowance > overruns.get(key, 0) else None
     if value is None:

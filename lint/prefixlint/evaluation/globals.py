@@ -7,9 +7,9 @@ from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.imports import from_star
 from prefixlint.evaluation.objects import aged
 from prefixlint.evaluation.state import after_writers
-from prefixlint.evaluation.writers import global_writers
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
+from prefixlint.index.facts import Use
 from prefixlint.source.module import Module, Scope
 from prefixlint.values.kinds import CIRCULAR, NOWHERE, Instance, Record, Seq, Unknown, Value
 from prefixlint.values.trail import Pace
@@ -23,7 +23,7 @@ def global_value(machine: Machine, module: Module, name: str) -> Value | None:
 
 
 def _work_out(machine: Machine, module: Module, name: str) -> Value | None:
-    machine.project.interests.names.add(name)
+    machine.project.needs_definition(name)
     frame = machine.module_frame(module)
     if name not in frame.flow.locals:
         return from_star(machine, module, frame.flow.star_imports, name)
@@ -33,8 +33,8 @@ def _work_out(machine: Machine, module: Module, name: str) -> Value | None:
         return aged(machine, first)
     if assigned is None:
         return first
-    machine.project.look_for(name)
-    writers = [scope for scope in global_writers(module, name) if name not in flow_of(scope).locals]
+    scopes = dict.fromkeys(map(module.scope_at, machine.symbols.lines(Use.STORE, name, module.path)))
+    writers = [scope for scope in scopes if name not in flow_of(scope).locals]
     if not writers and not (isinstance(first, (Seq, Record)) and truth(first) is False):
         return first
 

@@ -9,13 +9,7 @@ from prefixlint.values.kinds import NOWHERE, External, Namespace, Unknown, Value
 
 
 def imported(machine: Machine, importer: Module, binding: Imported, member: str | None) -> Value:
-    if binding.level:
-        folder = posixpath.normpath(posixpath.join(importer.path, *[".."] * binding.level))
-        stem: str | None = posixpath.join("" if folder == "." else folder, *binding.module.split(".")).rstrip("/")
-        if folder.startswith(".."):
-            stem = None
-    else:
-        stem = machine.project.find_module(binding.module, importer.path)
+    stem = machine.project.find_import(binding.module, binding.level, importer.path)
     if stem is None:
         return External(f"{binding.module}.{member}" if member else binding.module)
     return _member(machine, stem, member, importer) if member else _namespace(machine, stem)

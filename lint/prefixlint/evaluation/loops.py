@@ -11,7 +11,7 @@ from collections.abc import Callable
 from prefixlint.evaluation.exits import across, all_hold
 from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.iteration import counted, items_visited, unpacked
-from prefixlint.evaluation.writers import may_write
+from prefixlint.evaluation.state import may_write
 from prefixlint.flow.graph import Assigned, Binding, Carried, Changed, Loop
 from prefixlint.limits import LIMITS
 from prefixlint.values.combine import either, merge, widen
@@ -120,7 +120,7 @@ class _Run:
         self.frame = frame
         self.loop = loop
         self.span = frame.module.span(loop.node)
-        self.left = LIMITS.unrolled_items
+        self.left = LIMITS.breadth * 3
         self.has_stopped: bool | None = False
 
     def whole(self, before: State) -> State:

@@ -6,14 +6,11 @@ import ast
 from collections.abc import Hashable
 from typing import cast
 
-from prefixlint.evaluation.callers import arguments_at, callers_of
 from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.functions import Bound, activate, call_function, function_value
-from prefixlint.evaluation.hierarchy import find_method, lineage, subclasses_defining
-from prefixlint.evaluation.origins import rooted, with_origins
-from prefixlint.evaluation.state import after_writers
-from prefixlint.evaluation.writers import CONSTRUCTORS, own_writers, reaches_writer, writers
+from prefixlint.evaluation.state import after_writers, reaches_writer, writers
+from prefixlint.index.objects import CONSTRUCTORS, FIELD_MAKERS, PROPERTIES
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.span import Span
@@ -37,13 +34,10 @@ from prefixlint.values.meter import Exhausted, share_of, within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
 
-_PROPERTIES = frozenset({"property", "cached_property", "computed_field", "abstractproperty"})
-_FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
-
 
 def class_value(machine: Machine, cls: Class) -> Namespace:
     def member(name: str) -> Value:
-        if method := find_method(machine, cls, name):
+        if method := machine.symbols.method(cls, name):
             return function_value(_bound(machine, method, value if "classmethod" in method.decorators else None))
         found = _class_attribute(machine, cls, name)
         return Unknown("field", cls.module.span(cls.node), f"{cls.name}.{name}", (name,)) if found is ABSENT else found
@@ -57,14 +51,8 @@ def _bound(machine: Machine, method: Scope, receiver: Value | None) -> Bound:
     return Bound(method, machine.open_frame(method.parent), receiver)
 
 
-def declared_fields(machine: Machine, cls: Class) -> list[str]:
-    """Return the annotated attributes in order, as a dataclass or a model takes them."""
-    statements = (item for base in reversed(lineage(machine, cls).classes) for item in base.attributes.items())
-    return list(dict.fromkeys(name for name, statement in statements if isinstance(statement, ast.AnnAssign)))
-
-
 def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
-    owner = next((base for base in lineage(machine, cls).classes if name in base.attributes), None)
+    owner = next((base for base in machine.symbols.lineage(cls).classes if name in base.attributes), None)
     node = owner and owner.attributes[name].value
     if not owner or not node:
         return ABSENT
@@ -74,7 +62,7 @@ def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
         used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)} & owner.attributes.keys() - {name}
         at = frame.at(frame.flow.end)._replace(bindings={n: _class_attribute(machine, owner, n) for n in sorted(used)})
         default: ast.expr | None = node
-        if isinstance(node, ast.Call) and last_name(node) in _FIELD_MAKERS:
+        if isinstance(node, ast.Call) and last_name(node) in FIELD_MAKERS:
             options = {keyword.arg: keyword.value for keyword in node.keywords}
             if factory := options.get("default_factory") or options.get("factory"):
                 return machine.call(
@@ -90,7 +78,7 @@ def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
 
 
 def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
-    ancestry, constructor = lineage(machine, cls), find_method(machine, cls, "__init__")
+    ancestry, constructor = machine.symbols.lineage(cls), machine.symbols.method(cls, "__init__")
     bases = {name.rpartition(".")[2] for name in ancestry.foreign}
     if bases & {"Enum", "StrEnum", "IntEnum"} and arguments.positional:
         return arguments.positional[0].get()
@@ -98,7 +86,7 @@ def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
         return machine.call(machine.variable("dict", machine.module_frame(cls.module).at(0)), arguments)
     given: dict[Hashable, Lazy] = {}
     if constructor is None or ancestry.foreign:
-        names = declared_fields(machine, cls) if constructor is None else []
+        names = machine.index.dataflow.objects.declared_fields(cls) if constructor is None else []
         given = {**dict(enumerate(arguments.positional)), **dict(zip(names, arguments.positional, strict=False))}
         given.update(arguments.keywords.items())
 
@@ -108,13 +96,13 @@ def construct(machine: Machine, cls: Class, arguments: Arguments) -> Value:
             return value.via(
                 Step(arguments.spans.get(name, arguments.at), f"stored in `{cls.name}.{name}`", subject=name)
             )
-        if arguments.rest and constructor is None and name in declared_fields(machine, cls):
+        if arguments.rest and constructor is None and name in machine.index.dataflow.objects.declared_fields(cls):
             return field(arguments.rest[0], name)
         return _class_attribute(machine, cls, name)
 
     made = Instance(cls, memoised(initial), arguments.at)
     for name in CONSTRUCTORS:
-        if method := find_method(machine, cls, name):
+        if method := machine.symbols.method(cls, name):
             made = _after(
                 machine, made, method, arguments if name == "__init__" else Arguments(caller=arguments.caller)
             )
@@ -156,8 +144,6 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
             # Nothing is known of it, and as a part of this object it keeps that object's role.
             hint = next((arm.hint for arm in arms if isinstance(arm, Unknown) and arm.hint), "")
             own = field(stand_in, name)
-            if stand_in.origins is None and (known := next((a for a in arms if getattr(a, "origins", None)), None)):
-                own = rooted(own, known)
             return either(
                 [own.changed(hint=hint), *(arm for arm in arms if isinstance(arm, Const) and len(str(arm.value)) > 40)]
             )
@@ -169,13 +155,12 @@ def open_instance(machine: Machine, cls: Class, stand_in: Unknown | None = None)
 def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
     def initial(name: str) -> Value:
         value = _class_attribute(machine, cls, name)
-        owner = next((base for base in lineage(machine, cls).classes if name in base.attributes), None)
+        owner = next((base for base in machine.symbols.lineage(cls).classes if name in base.attributes), None)
         declaration = owner and owner.attributes[name]
-        if not owner or not isinstance(declaration, ast.AnnAssign) or find_method(machine, cls, "__init__"):
+        if not owner or not isinstance(declaration, ast.AnnAssign) or machine.symbols.method(cls, "__init__"):
             return value
         slot = Unknown("field", owner.module.span(declaration), f"self.{name}")
         typed = machine.annotated(slot, declaration.annotation, machine.open_frame(owner.parent).at(1 << 30))
-        typed = with_origins(machine, typed, ("given", cls, name), lambda: _given_to(machine, cls, name))
         return typed if value is ABSENT else either([typed, value])
 
     blank = Instance(cls, memoised(initial), home.at, home)
@@ -183,7 +168,7 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
     def constructed(name: str) -> Value:
         current = blank
         for constructor in CONSTRUCTORS:
-            method = find_method(machine, cls, constructor)
+            method = machine.symbols.method(cls, constructor)
             if method and reaches_writer(machine, cls, constructor, name):
                 value, before = _run_on(machine, method, current, name), current
                 current = before.changed(
@@ -192,13 +177,6 @@ def _any_instance(machine: Machine, cls: Class, home: Unknown) -> Instance:
         return current.stored(name)
 
     return aged(machine, blank.changed(stored=constructed))
-
-
-def _given_to(machine: Machine, cls: Class, name: str) -> list[Value]:
-    """Return what the calls of a dataclass or a model pass for one field."""
-    position = declared_fields(machine, cls).index(name)
-    calls = (arguments_at(site, machine.open_frame(site.occurrence.scope)) for site in callers_of(machine, cls))
-    return [value for arguments in calls if (value := arguments.get(position, name)) is not None]
 
 
 def aged(machine: Machine, instance: Instance) -> Instance:
@@ -220,10 +198,9 @@ def aged(machine: Machine, instance: Instance) -> Instance:
 
     def later(name: str) -> Value:
         everyone = writers(machine, cls, name)
-        home = next((base for base in reversed(lineage(machine, cls).classes) if name in own_writers(base)), cls)
-        slot = Unknown("field", _first_mention(home, name), f"self.{name}")
+        slot = Unknown("field", _first_mention(machine, cls, name), f"self.{name}")
         step = Step(slot.at, f"kept in `{cls.name}.{name}`", "quiet", Pace.CONVERSATION, subject=name)
-        allowance = min(share_of(1 / 2), LIMITS.attribute_steps)
+        allowance = min(share_of(1 / 2), LIMITS.section_steps // 2)
         first = known[name] = (within(allowance, lambda: instance.stored(name), None) or PAST_LIMIT).via(step)
 
         def run(method: Scope, value: Value) -> Value:
@@ -246,13 +223,12 @@ def _holds_object(value: Value) -> bool:
     return any(isinstance(arm, Instance) for arm in alternatives(value))
 
 
-def _first_mention(cls: Class, name: str) -> Span:
+def _first_mention(machine: Machine, cls: Class, name: str) -> Span:
+    for base in reversed(machine.symbols.lineage(cls).classes):
+        for method in machine.symbols.own_writers(base, name)[:1]:
+            nodes = [node for node in method.nodes if isinstance(node, ast.Attribute) and node.attr == name]
+            return min(map(base.module.span, nodes), default=method.span)
     module = cls.module
-    for method in own_writers(cls).get(name, ())[:1]:
-        offset = method.text.index(f"self.{name}")
-        line = method.span.line + method.text.count("\n", 0, offset)
-        column = offset - method.text.rfind("\n", 0, offset)
-        return Span(module.path, line, column, line, column + len(f"self.{name}"))
     return (
         module.span(cls.attributes[name])
         if name in cls.attributes
@@ -262,11 +238,13 @@ def _first_mention(cls: Class, name: str) -> Span:
 
 def object_attribute(machine: Machine, instance: Instance, name: str, span: Span, caller: Frame | None) -> Value:
     found = [_own_attribute(machine, instance, name, span, caller)]
-    is_overridable = found[0] is ABSENT or name in instance.cls.attributes or find_method(machine, instance.cls, name)
+    is_overridable = found[0] is ABSENT or name in instance.cls.attributes or machine.symbols.method(instance.cls, name)
     if instance.stand_in and is_overridable:
-        for subclass in subclasses_defining(machine, instance.cls, name):
-            if name in subclass.methods or name in subclass.attributes or name in own_writers(subclass):
-                found.append(_own_attribute(machine, open_instance(machine, subclass), name, span, caller))
+        heirs = machine.symbols.overriders(instance.cls, name)
+        if len(heirs) * 4 > LIMITS.breadth:
+            found.append(PAST_LIMIT)
+        else:
+            found += [_own_attribute(machine, open_instance(machine, heir), name, span, caller) for heir in heirs]
     value = either(
         each(arm, lambda inner: CIRCULAR if inner is ABSENT else inner) if ABSENT in alternatives(arm) else arm
         for arm in found
@@ -277,10 +255,10 @@ def object_attribute(machine: Machine, instance: Instance, name: str, span: Span
 
 
 def _own_attribute(machine: Machine, instance: Instance, name: str, span: Span, caller: Frame | None) -> Value:
-    method = find_method(machine, instance.cls, name)
+    method = machine.symbols.method(instance.cls, name)
     if method is None:
         return instance.stored(name)
-    if method.decorators & _PROPERTIES:
+    if method.decorators & PROPERTIES:
         value = call_function(_bound(machine, method, instance), Arguments(at=span, text=name, caller=caller))
         return CIRCULAR if _is_abstract(method) else value
     if _is_abstract(method):
@@ -302,21 +280,21 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
     if not scope.owner or not scope.receiver:
         return Unknown("name", scope.span, "super()")
     receiver = machine.variable(scope.receiver, frame.at(time))
-    classes = lineage(machine, receiver.cls if isinstance(receiver, Instance) else scope.owner).classes
+    classes = machine.symbols.lineage(receiver.cls if isinstance(receiver, Instance) else scope.owner).classes
     later = (
         classes[classes.index(scope.owner) + 1 :]
         if scope.owner in classes
-        else lineage(machine, scope.owner).classes[1:]
+        else machine.symbols.lineage(scope.owner).classes[1:]
     )
 
     def member(name: str) -> Value:
-        machine.project.interests.names.add(name)
+        machine.project.needs_definition(name)
         method = next((base.methods[name] for base in later if name in base.methods), None)
         if method is None:
             return Unknown("name", scope.span, f"super().{name}", (name,), is_foreign=True)
         bound = _bound(machine, method, receiver)
         return (
-            call_function(bound, Arguments(caller=frame)) if method.decorators & _PROPERTIES else function_value(bound)
+            call_function(bound, Arguments(caller=frame)) if method.decorators & PROPERTIES else function_value(bound)
         )
 
     return Namespace(member)
@@ -324,9 +302,8 @@ def super_of(machine: Machine, frame: Frame, time: int) -> Value:
 
 def as_fields(machine: Machine, instance: Instance) -> Record:
     """Return a dataclass or a model as the dict that dumping it gives."""
-    names = declared_fields(machine, instance.cls)
+    names = machine.index.dataflow.objects.declared_fields(instance.cls)
     if not names:
-        names = list(own_writers(instance.cls))
-        machine.project.look_for("self")
+        names = machine.symbols.own_attributes(instance.cls)
     fields: dict[Hashable, Lazy] = {name: Lazy(lambda name=name: instance.stored(name)) for name in names}  # type: ignore[misc]
     return Record(fields, instance.at)

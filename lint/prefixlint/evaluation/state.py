@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from prefixlint.evaluation.frame import Machine
+from prefixlint.flow.graph import Changed
+from prefixlint.index.facts import Use
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Scope
+from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.values.combine import either, items_of, one_object, same, widen
 from prefixlint.values.kinds import (
     ABSENT,
@@ -31,13 +34,42 @@ from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives, truth
 
 
+def writers(machine: Machine, cls: Class, attribute: str) -> list[Scope]:
+    classes = machine.symbols.lineage(cls).classes
+    return [method for base in classes for method in machine.symbols.own_writers(base, attribute)]
+
+
+def reaches_writer(machine: Machine, cls: Class, method: str, attribute: str) -> bool:
+    """Say whether a method changes an attribute, itself or through one other method."""
+    machine.project.needs_definition(method)
+    names = {writer.name for writer in writers(machine, cls, attribute)}
+    if method in names:
+        return True
+    helpers = names - {"__init__"}
+    callees = (base.methods[method] for base in machine.symbols.lineage(cls).classes if method in base.methods)
+    return any(_calls(machine, callee, name) for callee in callees for name in helpers)
+
+
+def _calls(machine: Machine, caller: Scope, name: str) -> bool:
+    lines = machine.symbols.lines(Use.CALL, name, caller.module.path)
+    return any(caller.span.line <= line <= caller.span.end_line for line in lines)
+
+
+def may_write(machine: Machine, instance: Instance, attribute: str, change: Changed) -> bool:
+    if change.path:
+        return change.path[0].part == attribute
+    if change.how == "method":
+        return reaches_writer(machine, instance.cls, last_name(change.node), attribute)
+    return not instance.is_aged
+
+
 def after_writers(
     first: Value, slot: Unknown, writers: Sequence[Scope], run: Callable[[Scope, Value], Value], cap: Pace
 ) -> Value:
     """Return a slot's value at any later time. `run` gives what one writer makes of a value."""
     start = _open_ended(first, slot, bool(writers))
     grown, others, once, is_cut_short = start, [], [], False
-    allowance = min(share_of(1 / 2), LIMITS.attribute_steps)
+    allowance = min(share_of(1 / 2), LIMITS.section_steps // 2)
     budget = Budget(allowance, allowance // min(len(writers) or 1, 3))
     for writer in writers:
         after = budget.spend_on(writer, partial(run, writer, start))

@@ -55,7 +55,7 @@ def variable(name: str, at: ProgramPoint) -> Value:
     if name in at.bindings:
         return at.bindings[name]
     if at.frame.closure is None:
-        at.frame.machine.project.interests.names.add(name)
+        at.frame.machine.project.needs_definition(name)
     return _bound_by(at.frame, at.frame.flow.binding(name, at.time), name)
 
 
@@ -67,7 +67,7 @@ def _bound_by(frame: Frame, binding: Binding | None, name: str) -> Value:
     found = frame.memo.get(binding)
     if found is None:
         machine = frame.machine
-        if machine.nesting > LIMITS.nesting:
+        if machine.nesting > LIMITS.depth:
             return PAST_LIMIT
         spend()
         machine.nesting += 1

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from prefixlint.flow.graph import Guard, Key
 
+ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
+MUTATORS = frozenset({*ADDERS, "pop", "popleft", "remove", "discard", "clear", "sort", "reverse"})
 _VIEWS = frozenset({"reversed", "list", "tuple", "enumerate", "iter"})
 
 

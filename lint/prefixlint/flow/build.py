@@ -7,7 +7,7 @@ import builtins
 from bisect import insort_left
 from collections.abc import Callable
 
-from prefixlint.flow.access_paths import AccessPath, access_path_of, tests_unset, walked_path
+from prefixlint.flow.access_paths import MUTATORS, AccessPath, access_path_of, tests_unset, walked_path
 from prefixlint.flow.graph import (
     YIELDED,
     Assigned,
@@ -29,8 +29,6 @@ from prefixlint.flow.graph import (
 )
 from prefixlint.source.module import Scope, last_name
 
-_ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
-MUTATORS = frozenset({*_ADDERS, "pop", "popleft", "remove", "discard", "clear", "sort", "reverse"})
 _READERS = frozenset({*dir(builtins), *dir(str), *MUTATORS, "get", "items", "keys", "values", "copy"}) - {"__init__"}
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 
@@ -141,6 +139,7 @@ class _Builder:
                 self.imports(node)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 self.rebind(Defined(node.name, now, node))
+                self.flow.functions += [] if isinstance(node, ast.ClassDef) else [node]
             case ast.Delete(targets=targets):
                 for target in targets:
                     self.delete(target)

@@ -50,7 +50,8 @@ class Key(NamedTuple):
     time: int
 
 
-class Statement(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Statement:
     node: ast.stmt
     time: int
     guards: tuple[Guard, ...]
@@ -138,6 +139,10 @@ class Flow:
         self.walked: set[str] = set()
         """The variables that a `for` runs over."""
         self.is_generator = False
+        self.functions: list[FunctionNode] = []
+        """Those defined directly inside it."""
+        self.parents: dict[ast.stmt, dict[ast.AST, ast.AST]] = {}
+        """For each statement that was looked into, the parent of each of its nodes."""
 
     def binding(self, name: str, time: int) -> Binding | None:
         """Return what last gave the variable a value, strictly before `time`."""
@@ -152,6 +157,27 @@ class Flow:
         history = self.bindings[binding.name]
         index = history.index(binding, bisect_right(history, binding.time - 1, key=time_of))
         return history[index - 1] if index else None
+
+    def reaching(self, binding: Binding | None) -> list[Binding]:
+        """Return the assignments that may give a variable its value there, and the changes made to it since."""
+        found: list[Binding] = []
+        pending, seen = [binding], set()
+        while pending:
+            binding = pending.pop()
+            if binding is None or binding in seen:
+                continue
+            seen.add(binding)
+            if isinstance(binding, Joined):
+                pending += [self.binding(binding.name, time) for time in (binding.otherwise, binding.if_held)]
+            elif isinstance(binding, Restored):
+                pending.append(self.binding(binding.name, binding.earlier))
+            elif isinstance(binding, Carried):
+                ends = (way.time for way in binding.loop.exits if binding.is_after or way.kind != "break")
+                pending += [self.binding(binding.name, time) for time in (binding.loop.start, *ends)]
+            else:
+                found.append(binding)
+                pending += [self.previous(binding)] if isinstance(binding, Changed) else []
+        return found
 
     @property
     def end(self) -> int:

@@ -1,59 +1,83 @@
-"""Going from a match in a file's text to the expressions of the statement there."""
+"""Going from a line to the expressions of the statement there."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
-from re import Pattern
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Statement
-from prefixlint.source.module import Module, Scope, matching_lines
+from prefixlint.source.module import Module, Scope
+
+_DEEPEST_PATH = 50
+_COMPOUND = (ast.Call, ast.Dict, ast.Tuple, ast.Attribute, ast.Subscript, ast.stmt)
+_SKIPPED = (ast.stmt, ast.Constant, ast.expr_context, ast.excepthandler, ast.match_case, ast.operator)
 
 
 class Occurrence(NamedTuple):
+    """A node, with the statement and the function that it is in."""
+
     scope: Scope
     statement: Statement
-    ancestors: tuple[ast.AST, ...]
-    """From the statement down to the node's parent."""
     node: ast.AST
 
+    @property
+    def parent(self) -> ast.AST | None:
+        return _parents(self.scope, self.statement).get(self.node)
 
-def occurrences_matching(module: Module, pattern: Pattern[str]) -> Iterator[Occurrence]:
-    return occurrences_on(module, matching_lines(module.text, pattern))
+    @property
+    def ancestors(self) -> tuple[ast.AST, ...]:
+        """From the statement down to the node's parent."""
+        parents, found = _parents(self.scope, self.statement), list[ast.AST]()
+        node = self.node
+        while node in parents:
+            node = parents[node]
+            # A long chain of operators would make every path as long as itself.
+            if len(found) < _DEEPEST_PATH or not isinstance(node, ast.BinOp):
+                found.append(node)
+        return tuple(found[::-1])
 
 
-def occurrences_on(module: Module, lines: Iterable[int]) -> Iterator[Occurrence]:
-    """Yield each statement on these lines, and the calls, displays and operations in it."""
+def statements_on(module: Module, lines: Iterable[int]) -> Iterator[tuple[Scope, Statement]]:
     seen: set[ast.stmt] = set()
     for line in lines:
-        if module.lines[line - 1].lstrip().startswith(("#", "import ", "from ")):
-            continue
-        scope = module.scope_at(line)
-        if scope.parent and line <= scope.span.line and scope.span.end_line > scope.span.line:
+        scopes = [scope := module.scope_at(line)]
+        if scope.parent and line <= scope.span.line:
             # A function's first line and its decorators belong to the code around it.
-            line, scope = scope.span.line, scope.parent
-        for statement in flow_of(scope).statements_on(line):
-            if statement.node not in seen and line <= (statement.node.end_lineno or 0):
-                seen.add(statement.node)
-                yield from occurrences_in(scope, statement)
+            line, scopes = scope.span.line, [scope.parent, scope]
+        for scope in scopes:
+            for statement in flow_of(scope).statements_on(line):
+                if statement.node not in seen and statement.node.lineno <= line <= (statement.node.end_lineno or 0):
+                    seen.add(statement.node)
+                    yield scope, statement
 
 
-def occurrences_in(scope: Scope, statement: Statement) -> Iterator[Occurrence]:
-    pending: list[tuple[tuple[ast.AST, ...], ast.AST]] = [((), statement.node)]
-    while pending:
-        ancestors, node = pending.pop()
-        if not ancestors or isinstance(node, _OF_INTEREST):
-            yield Occurrence(scope, statement, ancestors, node)
-        # A long chain of operators would make every path as long as itself.
-        path = ancestors if isinstance(node, ast.BinOp) and len(ancestors) > _DEEPEST_PATH else (*ancestors, node)
-        for child in reversed(list(ast.iter_child_nodes(node))):
-            is_attribute = isinstance(node, ast.ClassDef) and isinstance(child, (ast.Assign, ast.AnnAssign))
-            if is_attribute or not isinstance(child, _SKIPPED):
-                pending.append((path, child))
+def occurrences_on(
+    module: Module, lines: Iterable[int], fits: Callable[[ast.AST], bool] = lambda node: isinstance(node, _COMPOUND)
+) -> Iterator[Occurrence]:
+    """Yield what fits in each statement on these lines: by default itself, and its calls, displays and parts."""
+    for scope, statement in statements_on(module, lines):
+        yield from occurrences_in(scope, statement, fits)
 
 
-_DEEPEST_PATH = 50
-_OF_INTEREST = (ast.Call, ast.Dict, ast.Tuple, ast.Attribute, ast.Subscript)
-_SKIPPED = (ast.stmt, ast.Name, ast.Constant, ast.expr_context, ast.excepthandler, ast.match_case, ast.operator)
+def occurrences_in(scope: Scope, statement: Statement, fits: Callable[[ast.AST], bool]) -> list[Occurrence]:
+    return [Occurrence(scope, statement, node) for node in (statement.node, *_parents(scope, statement)) if fits(node)]
+
+
+def _parents(scope: Scope, statement: Statement) -> dict[ast.AST, ast.AST]:
+    known = flow_of(scope).parents
+    if statement.node not in known:
+        parents = known[statement.node] = {}
+        pending: list[tuple[ast.AST, ast.AST | None]] = [(statement.node, None)]
+        while pending:
+            node, parent = pending.pop()
+            if parent:
+                parents[node] = parent
+            if type(node) is ast.Name:
+                continue
+            for child in reversed(list(ast.iter_child_nodes(node))):
+                is_attribute = isinstance(node, ast.ClassDef) and isinstance(child, (ast.Assign, ast.AnnAssign))
+                if is_attribute or not isinstance(child, _SKIPPED):
+                    pending.append((child, node))
+    return known[statement.node]

@@ -10,6 +10,7 @@ from prefixlint.knowledge.entries import Entry, Schema, built_in, checked
 
 T = TypeVar("T")
 
+_ROLES = ("transparent", "formatters", "serialisers", "stable", "ambient")
 _SCHEMA: Schema = {
     "kind": ("clock", "random", "identity", "request-data", "order"),
     "pace": ("slow", "process", "conversation", "request"),
@@ -51,9 +52,9 @@ class Sources:
         self.methods = {name: source for entry, source in entries for name in entry.get("methods", ())}
         self.declared_stable = NameTable((name, True) for name in stable)
         self.has_own = bool(added or stable)
-        self.roles = NameTable(
-            (name, role) for role in ("transparent", "formatters", "stable", "ambient") for name in table["calls"][role]
-        )
+        self.roles = NameTable((name, role) for role in _ROLES for name in table["calls"][role])
+        self.template_methods = frozenset(table["calls"]["template-methods"])
+        self.injectors = frozenset(table["calls"]["injectors"])
         self.services = frozenset(table["calls"]["services"])
         self.histories = frozenset(table["names"]["histories"])
         self.tool_decorators = frozenset(table["names"]["tool-decorators"])
@@ -62,6 +63,10 @@ class Sources:
             *table["names"]["identities"],
             *(_snake(n) for entry in added for n in entry.get("names", ())),
         }
+
+    def is_declared(self, names: Iterable[str]) -> bool:
+        """Say whether the tables describe a function's result, so that its code need not be read."""
+        return any(self.declared_stable.get(name) or self.calls.get(name) for name in names)
 
     def is_identity(self, *names: str) -> bool:
         """Say whether a chain of names, such as `request`, `user`, `email`, ends in an identity."""

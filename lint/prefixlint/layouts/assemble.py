@@ -7,6 +7,7 @@ from functools import partial
 from prefixlint.evaluation.frame import Machine
 from prefixlint.knowledge.markers import KEYS
 from prefixlint.knowledge.tables import Tables
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context
@@ -40,17 +41,6 @@ from prefixlint.values.meter import within
 from prefixlint.values.truth import alternatives, string
 
 _TIERS = ("tools", "system", "messages")
-_LIST_WORDS = (
-    "history",
-    "messages",
-    "conversation",
-    "turns",
-    "items",
-    "contents",
-    "transcript",
-    "input_list",
-    "context",
-)
 
 
 def assemble(
@@ -60,7 +50,7 @@ def assemble(
     names = [
         {string(arm) for arm in alternatives(value)}
         for path in shape.model
-        if is_given(value := within(LIMITS.turn_steps, partial(value_at, arguments, path), TOO_COSTLY))
+        if is_given(value := within(LIMITS.detail_steps, partial(value_at, arguments, path), TOO_COSTLY))
     ]
     model_ids = next((ids for ids in names if None not in ids), {tables.model})
     model_id = next(iter(model_ids)) if len(model_ids) == 1 else None
@@ -75,12 +65,12 @@ def assemble(
     flattener = Flattener(span, is_turns)
     add_framework_parts(flattener, shape, arguments, machine, context)
     continues = shape.agent or shape.each_turn or any(is_given(value_at(arguments, path)) for path in shape.continues)
-    path, messages = _first_given(arguments, shape.messages, LIMITS.list_steps)
+    path, messages = _first_given(arguments, shape.messages, LIMITS.section_steps)
     if messages is not ABSENT:
         flattener.add_messages(
             messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic"
         )
-    _, question = _first_given(arguments, shape.question, LIMITS.turn_steps)
+    _, question = _first_given(arguments, shape.question, LIMITS.detail_steps)
     if question is not ABSENT:
         flattener.add_messages(Seq((Record({"role": Lazy(_USER), "content": Lazy(question)}, span),)), False)
     blocks = sorted(flattener.blocks, key=lambda block: _TIERS.index(block.tier))
@@ -108,15 +98,11 @@ def assemble(
         if model and model.provider == "openai" and model.matching == "breakpoints" and not is_explicit:
             ttl = string(value_at(arguments, "prompt_cache_options.ttl")) or "30m"
             blocks[-1].markers.append(Marker("implicit", "prompt_cache_breakpoint", NONE, span, Around(), ttl=ttl))
-    for index, block in enumerate(blocks):
-        block.index = index
-        for marker in block.markers:
-            marker.index = index
     markers = [marker for block in blocks for marker in block.markers]
     is_partial = draft.is_partial or shape.partial or shape.agent
     is_one_shot = has_messages and not continues and not any(block.is_history for block in blocks)
     valid, misspelt = [m for m in markers if m.key in KEYS], [m for m in markers if m.key not in KEYS]
-    return Layout(
+    layout = Layout(
         span,
         shape,
         arguments,
@@ -133,7 +119,10 @@ def assemble(
         is_partial,
         is_one_shot,
         draft.is_batch,
+        draft.trail,
     )
+    layout.renumber()
+    return layout
 
 
 _USER = Const("user")
@@ -155,7 +144,7 @@ def _first_given(arguments: Record, paths: tuple[str, ...], allowance: int) -> t
 def _as_turns(value: Value) -> Value:
     """`input` and `contents` take one question as readily as a list of turns."""
     if isinstance(value, Unknown) and not is_text(value) and not value.hint.startswith("list"):
-        return value if any(word in value.label.lower() for word in _LIST_WORDS) else Text((value,))
+        return value if says(value.label, "turn-lists") else Text((value,))
     return value
 
 

@@ -46,8 +46,8 @@ def place_of(value: Value, fallback: Span) -> Span:
 def allowance(tier: Tier, is_history: bool) -> int:
     """Return the work that a block is worth. What a turn says matters little; a system prompt may take most."""
     if tier == "messages":
-        return LIMITS.old_turn_steps if is_history else LIMITS.turn_steps
-    return LIMITS.list_steps if tier == "tools" else steps_left() * 3 // 4
+        return LIMITS.glance_steps * 2 if is_history else LIMITS.detail_steps
+    return LIMITS.section_steps if tier == "tools" else steps_left() * 3 // 4
 
 
 class Flattener:
@@ -81,7 +81,7 @@ class Flattener:
 
     def _listed(self, value: Value, around: Around) -> list[tuple[Value, Around, bool]]:
         found: list[tuple[Value, Around, bool]] = []
-        if within(LIMITS.list_steps, lambda: found.extend(self.items(value, around)), False) is False:
+        if within(LIMITS.section_steps, lambda: found.extend(self.items(value, around)), False) is False:
             found.append((PAST_LIMIT, around, True))
         return found
 
@@ -106,7 +106,7 @@ class Flattener:
                 if is_text(message)
                 else ""
                 if is_many
-                else within(LIMITS.old_turn_steps, partial(role_of, message), "")
+                else within(LIMITS.glance_steps * 2, partial(role_of, message), "")
             )
             earlier = (block for block in self.blocks if block.tier == "messages" and block.around.meets(around))
             tier: Tier = "system" if role == "system" and lifts_system and not any(earlier) else "messages"

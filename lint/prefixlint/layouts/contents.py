@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from prefixlint.knowledge.markers import MARKER_WORD
+from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import (
     ABSENT,
@@ -26,8 +27,7 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.meter import steps_left, within
 
-# Of an object, as opposed to a dict, only these reach a provider.
-_RENDERED = ("name", "description", "parameters", "input_schema", "inputSchema", "function", "content", "text", "parts")
+_RENDERED = vocabulary().rendered
 _RENDERED_BY_LIBRARIES = frozenset({*_RENDERED, "function_declarations", "params_json_schema", "properties", "enum", 0})
 _LABELS = frozenset({"type", "role"})
 _LARGEST_SET = 400
@@ -44,7 +44,7 @@ def inner_values(value: Value) -> Iterator[Value]:
     elif isinstance(value, Record):
         for key, lazy in value.fields.items():
             if (value.type == "dict" or key in _RENDERED_BY_LIBRARIES) and not MARKER_WORD.match(str(key)):
-                yield lazy.cheaply(max(steps_left() // 2, LIMITS.old_turn_steps))
+                yield lazy.cheaply(max(steps_left() // 2, LIMITS.glance_steps * 2))
         yield from (*value.extra, *([value.base] if value.base else ()))
     elif isinstance(value, Instance):
         yield from [value.stand_in] if value.stand_in else map(value.stored, _RENDERED)
@@ -82,7 +82,7 @@ class Contents:
         key = value.original
         if key not in self._extents:
             self._extents[key] = _UNSEEN
-            self._extents[key] = within(LIMITS.list_steps, lambda: self._measure(key), _UNSEEN)
+            self._extents[key] = within(LIMITS.section_steps, lambda: self._measure(key), _UNSEEN)
         return self._extents[key]
 
     def _measure(self, value: Value) -> Extent:
@@ -134,7 +134,7 @@ class Contents:
         elif isinstance(value, Unknown):
             yield frozenset([value.identity])
             behind = (
-                *(value.arguments.cheap_values(LIMITS.test_steps) if value.arguments else ()),
+                *(value.arguments.cheap_values(LIMITS.glance_steps) if value.arguments else ()),
                 *filter(None, [value.receiver]),
             )
             yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -13,19 +12,14 @@ from prefixlint.evaluation.iteration import Comprehension, inside
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Loop, Statement
 from prefixlint.flow.occurrences import Occurrence
-from prefixlint.requests.senders import names_a_sender
+from prefixlint.index.facts import Use
+from prefixlint.index.links import Index
+from prefixlint.knowledge.vocabulary import says, vocabulary
+from prefixlint.requests.cues import names_a_sender
 from prefixlint.source.module import Located, Module, Scope, last_name
 from prefixlint.source.project import Project
 from prefixlint.span import Span
 from prefixlint.values.truth import constant
-
-_RETRY_WORDS = re.compile(r"(?i)attempt|retr[yi]|tries|backoff|fallback")
-_MAPS = frozenset({"map", "imap", "imap_unordered", "thread_map"})
-_STARTS_TASK = frozenset(
-    {"submit", "create_task", "ensure_future", "start_soon", "Thread", "run_in_executor", "to_thread"}
-)
-_ASKS_FOR_A_CHANGE = re.compile(r"(?:^|_)(?:(?:un)?changed|dirty|stale)$")
-_WARMS = re.compile(r"(?i)warm|prim(?:e|ing)")
 
 
 class Level(NamedTuple):
@@ -81,6 +75,10 @@ class Context:
         return found
 
     @property
+    def index(self) -> Index:
+        return self.levels[0].frame.machine.index
+
+    @property
     def project(self) -> Project:
         return self.levels[0].frame.machine.project
 
@@ -117,10 +115,9 @@ class Context:
         """Say whether a function is on the way to the request, or is called by one that is, on each pass."""
         for depth, level in enumerate(self.levels):
             scope, loop = level.occurrence.scope, next((t.span for t in self.loops if t.depth == depth), None)
-            text = "\n".join(scope.module.lines[loop.line - 1 : loop.end_line]) if loop else scope.text
-            if scope.span == function or (
-                (loop or scope.parent) and re.search(rf"(?<!def )\b{re.escape(name)}\(", text)
-            ):
+            within = loop or (scope.span if scope.parent else None)
+            lines = level.frame.machine.symbols.lines(Use.CALL, name, scope.module.path)
+            if scope.span == function or (within and any(within.line <= line <= within.end_line for line in lines)):
                 return True
             if loop:
                 break
@@ -131,7 +128,7 @@ class Context:
         """Say whether the code on the way is skipped unless something has changed."""
         guards = (guard for occurrence, frame in self.levels for guard in frame.flow.conditions(occurrence.statement))
         names = (last_name(node) for guard in guards if guard.test for node in ast.walk(guard.test))
-        return any(map(_ASKS_FOR_A_CHANGE.search, names))
+        return any(says(name, "change-flags") for name in names)
 
     @cached_property
     def pause(self) -> tuple[float, Span] | None:
@@ -183,8 +180,8 @@ def _takes_turns(loop: Loop) -> bool:
 def _retries(loop: Loop, occurrence: Occurrence) -> bool:
     if isinstance(occurrence.statement.node, ast.Return):
         return True
-    lines = occurrence.scope.module.lines
-    if _RETRY_WORDS.search(lines[loop.node.lineno - 1]):
+    header = [loop.node.test] if isinstance(loop.node, ast.While) else [loop.node.target, loop.node.iter]
+    if any(says(last_name(node), "retries") for part in header for node in ast.walk(part)):
         return True
     # The request is tried, and the loop is left as soon as it succeeds.
     is_tried = any(isinstance(node, ast.Try) and node.body is occurrence.statement.block for node in loop.node.body)
@@ -195,7 +192,7 @@ def _fans_out(level: Level, is_async: bool) -> bool:
     occurrence = level.occurrence
     calls = [node for node in (*occurrence.ancestors, occurrence.node) if isinstance(node, ast.Call)]
     if any(
-        last_name(call) in _MAPS and (isinstance(call.func, ast.Attribute) or last_name(call) != "map")
+        last_name(call) in vocabulary().mappers and (isinstance(call.func, ast.Attribute) or last_name(call) != "map")
         for call in calls
     ):
         return True
@@ -206,13 +203,12 @@ def _fans_out(level: Level, is_async: bool) -> bool:
     ]
     if any(isinstance(node, ast.Await) or getattr(node, "attr", "") == "result" for node in inner):
         return False
-    if (
-        any(isinstance(loop.node, (ast.While, ast.AsyncFor)) for loop in occurrence.statement.loops[-1:])
-        and inner is occurrence.ancestors
-    ):
+    if any(isinstance(loop.node, (ast.While, ast.AsyncFor)) for loop in occurrence.statement.loops[-1:]) and len(
+        inner
+    ) == len(occurrence.ancestors):
         return False  # such a loop serves requests as they come
-    starts_task = any(last_name(call) in _STARTS_TASK for call in calls)
-    return starts_task or (is_async and bool(re.search(r"\b(?:gather|as_completed)\(", occurrence.scope.text)))
+    starts_task = any(last_name(call) in vocabulary().task_starters for call in calls)
+    return starts_task or (is_async and any(last_name(c) in ("gather", "as_completed") for c in occurrence.scope.calls))
 
 
 def _calls_first(level: Level, names: set[str]) -> bool:
@@ -220,6 +216,6 @@ def _calls_first(level: Level, names: set[str]) -> bool:
     for statement in level.frame.flow.statements:
         if statement.time < occurrence.statement.time and not hasattr(statement.node, "body"):
             called = {last_name(node) for node in ast.walk(statement.node) if isinstance(node, ast.Call)}
-            if called & names or any(map(_WARMS.search, called)):
+            if called & names or any(says(name, "warmers") for name in called):
                 return True
     return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from functools import partial
 
 from prefixlint.evaluation.arguments import arguments_of
@@ -11,7 +10,8 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.library.clocks import with_format
 from prefixlint.evaluation.library.formats import Filler, braces, missing
-from prefixlint.flow.occurrences import occurrences_matching
+from prefixlint.flow.occurrences import occurrences_on, statements_on
+from prefixlint.index.facts import Use
 from prefixlint.knowledge.entries import Entry
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.blocks import Flattener
@@ -49,7 +49,7 @@ def add_framework_parts(
 ) -> None:
     span = flattener.span
     for path in shape.tools:
-        tools = within(LIMITS.list_steps, partial(value_at, arguments, path), PAST_LIMIT)
+        tools = within(LIMITS.section_steps, partial(value_at, arguments, path), PAST_LIMIT)
         if shape.offered_if:
             tools = _offered(arguments, shape.offered_if[0], machine)
         elif shape.agent:
@@ -122,27 +122,20 @@ def _filled(text: Value, shape: Shape, machine: Machine, context: Context, span:
     texts = (string(part) or "" for part in (text.parts if isinstance(text, Text) else (text,)))
     names = [hole.key for part in texts for hole in braces(part) if isinstance(hole.key, str) and hole.key]
     values = Record({name: Lazy(missing(name, span)) for name in names}, span)
-    module = context.levels[0].frame.module
-    for occurrence in (
-        occurrences_matching(module, machine.project.pattern("|".join(shape.filled_by)))
-        if names and shape.filled_by
-        else ()
-    ):
-        if isinstance(occurrence.node, ast.Call) and last_name(occurrence.node) in shape.filled_by:
-            inputs = arguments_of(
-                occurrence.node, machine.open_frame(occurrence.scope).at(occurrence.statement.time)
-            ).get(0, "inputs")
+    module, symbols = context.levels[0].frame.module, machine.symbols
+    lines = sorted(line for name in shape.filled_by if names for line in symbols.lines(Use.CALL, name, module.path))
+    for scope, statement, node in occurrences_on(module, lines):
+        if isinstance(node, ast.Call) and last_name(node) in shape.filled_by:
+            inputs = arguments_of(node, machine.open_frame(scope).at(statement.time)).get(0, "inputs")
             given = as_record(inputs, span) if inputs else values
             values = values.changed(fields={**values.fields, **given.fields}, key_spans=given.key_spans)
-    for holder in shape.filled_from if names else ():
-        keys = "|".join(map(re.escape, names))
-        for occurrence in occurrences_matching(
-            module, machine.project.pattern(rf"""{holder}\[["'](?:{keys})["']\] *=[^=]""")
-        ):
-            match occurrence.node:
-                case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(name)))], value=given_node):
-                    stored = machine.open_frame(occurrence.scope).at(occurrence.statement.time).lazy(given_node)
-                    values = values.changed(fields={**values.fields, name: stored})
+    lines = sorted(line for name in names if shape.filled_from for line in symbols.lines(Use.ENTRY, name, module.path))
+    for scope, statement in statements_on(module, lines):
+        match statement.node:
+            case ast.Assign(targets=[ast.Subscript(value=holder, slice=ast.Constant(value=str(name)))], value=stored):
+                if last_name(holder) in shape.filled_from:
+                    lazy = machine.open_frame(scope).at(statement.time).lazy(stored)
+                    values = values.changed(fields={**values.fields, name: lazy})
     return Filler(machine, braces, values, span).fill(text, None) if names else text
 
 

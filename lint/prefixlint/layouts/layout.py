@@ -13,12 +13,14 @@ from prefixlint.layouts.blocks import allowance
 from prefixlint.layouts.contents import Contents, Extent
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.leaves import Leaf, Walk
-from prefixlint.layouts.parts import Block, Marker, Tier
+from prefixlint.layouts.parts import Around, Block, Marker, Tier
 from prefixlint.limits import LIMITS
 from prefixlint.requests.paths import value_at
 from prefixlint.span import Span
+from prefixlint.tracing.tracer import TracedFlow
 from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Instance, Record, Unknown, Value
 from prefixlint.values.meter import Budget, within
+from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
@@ -46,20 +48,39 @@ class Layout:
     """The prompt is known by its shape, and more may be added before it is sent."""
     is_one_shot: bool
     is_batch: bool = False
+    trail: Trail = ()
+    """What holds for every value in it."""
+    history_flows: list[TracedFlow] = field(default_factory=list)
+    """What cuts or edits its history on the way here, as the tracer found it."""
     is_superseded: bool = False
     """Each of its callers has a layout of its own, which knows more."""
     siblings: Callable[[], Sequence[Layout]] = field(default=tuple)
     """The other requests in its file and in its callers' files."""
     is_limited: bool = False
     """A cap on work was reached while it was laid out or judged."""
+    cost: int = 0
+    """The steps that it took to lay out."""
     prefix: object = None  # kept here by `Prefix.of`
     _settings: dict[str, Value] = field(default_factory=dict)
     _deciders: dict[Tier, list[tuple[Block, Leaf]]] = field(default_factory=dict)
     _walks: dict[Block, Walk] = field(default_factory=dict)
 
+    def add_unseen(self, tier: Tier) -> Block:
+        """Add a block for a section that the evaluator did not get to."""
+        block = Block(tier, "", PAST_LIMIT, self.span, Around())
+        self.blocks.insert(0, block)
+        self.renumber()
+        return block
+
+    def renumber(self) -> None:
+        for index, block in enumerate(self.blocks):
+            block.index = index
+            for marker in block.markers:
+                marker.index = index
+
     def setting(self, path: str) -> Value:
         if path not in self._settings:
-            self._settings[path] = within(LIMITS.turn_steps, lambda: value_at(self.arguments, path), TOO_COSTLY)
+            self._settings[path] = within(LIMITS.detail_steps, lambda: value_at(self.arguments, path), TOO_COSTLY)
         return self._settings[path]
 
     def has(self, path: str) -> bool:
@@ -140,11 +161,11 @@ class Layout:
 
     @cached_property
     def _for_tool_objects(self) -> Budget:
-        return Budget(LIMITS.list_steps, LIMITS.turn_steps, self.contents.runaways)
+        return Budget(LIMITS.section_steps, LIMITS.detail_steps, self.contents.runaways)
 
     def leaves_of(self, value: Value) -> list[Leaf]:
-        walk = Walk(self.contents, follows_origins=False)
-        is_done = within(LIMITS.list_steps, lambda: walk.over(value), None)
+        walk = Walk(self.contents)
+        is_done = within(LIMITS.section_steps, lambda: walk.over(value), None)
         return walk.leaves if is_done else [*walk.leaves, Leaf(TOO_COSTLY, ())]
 
     def deciders(self, tier: Tier) -> list[tuple[Block, Leaf]]:

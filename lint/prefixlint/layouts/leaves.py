@@ -52,22 +52,19 @@ class _Path(NamedTuple):
     operations: frozenset[str] = frozenset()
     cut: Cut | None = None
     cap: Pace = Pace.REQUEST
-    hops: int = 0
 
 
 _START = _Path()
 
 
 class Walk:
-    def __init__(self, contents: Contents, follows_tests: bool = True, follows_origins: bool = True) -> None:
+    def __init__(self, contents: Contents, follows_tests: bool = True) -> None:
         self.contents = contents
         self.follows_tests = follows_tests
-        self.follows_origins = follows_tests and follows_origins
         self.leaves: list[Leaf] = []
         self.offset = 0
         self._seen: set[Hashable] = set()
-        self._for_origins = Budget(LIMITS.all_origin_steps, LIMITS.origin_steps, contents.runaways)
-        self._for_deciders = Budget(LIMITS.all_decider_steps, LIMITS.decider_steps, contents.runaways)
+        self._for_deciders = Budget(LIMITS.section_steps, LIMITS.detail_steps, contents.runaways)
 
     def over(self, value: Value) -> Walk:
         self._visit(value, _START)
@@ -90,8 +87,6 @@ class Walk:
             self._note(value, path)
             is_long = isinstance(value, Unknown) and not path.fork and value.kind in ("fixed", "name", "field")
             self.offset += _UNKNOWN_WEIGHT if is_long else 0
-            if isinstance(value, Unknown) and value.origins:
-                self._follow(value, path._replace(cap=cap))
             return
         if isinstance(value, (Record, Instance)) and "len" in path.operations:
             return
@@ -101,18 +96,6 @@ class Walk:
                 self._visit(inner, inside._replace(operations=inside.operations | {"sorted-keys"}))
             else:
                 self._visit(inner, inside)
-
-    def _follow(self, value: Unknown, path: _Path, only_order: bool = False) -> None:
-        """Go on into what callers pass for a value."""
-        origins = value.origins
-        if origins is None or not self.follows_origins or path.fork or path.hops >= LIMITS.origin_depth:
-            return
-        inside, start = path._replace(trail=value.trail + path.trail, hops=path.hops + 1), len(self.leaves)
-        if value.is_sorted:
-            inside = inside._replace(operations=inside.operations | {"sorted"})
-        self._for_origins.spend_on(value.identity, lambda: self._visit(origins(value.path), inside))
-        if only_order:
-            self.leaves[start:] = [leaf for leaf in self.leaves[start:] if getattr(leaf.value, "kind", "") == "order"]
 
     def _entered(self, value: Value, path: _Path) -> _Path:
         """Note what a compound value adds by itself, and return the path of its parts."""
@@ -142,8 +125,6 @@ class Walk:
             self._note(repeat.state, path)
         elif repeat.loop:
             self._note(repeat, path)
-        if isinstance(repeat.over, Unknown) and repeat.over.origins and not repeat.over.is_sorted:
-            self._follow(repeat.over, path._replace(trail=repeat.trail + path.trail), only_order=True)
         if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
             self._note(repeat.over, path._replace(trail=repeat.trail + path.trail))
 

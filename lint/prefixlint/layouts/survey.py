@@ -2,67 +2,84 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from enum import IntEnum
 from functools import partial
 
-from prefixlint.evaluation.callers import CallSite, arguments_at, callers_of, resolve
+from prefixlint.evaluation.call_sites import arguments_at, bound_at
 from prefixlint.evaluation.evaluator import Evaluator
 from prefixlint.evaluation.exits import all_hold
 from prefixlint.evaluation.frame import Frame
-from prefixlint.evaluation.functions import Bound, bind
+from prefixlint.evaluation.functions import bind
 from prefixlint.evaluation.objects import aged
-from prefixlint.flow.build import flow_of
-from prefixlint.flow.occurrences import Occurrence, occurrences_on
+from prefixlint.flow.occurrences import Occurrence
+from prefixlint.index.cells import CallSite
+from prefixlint.index.links import Index
 from prefixlint.knowledge.tables import Tables
+from prefixlint.layouts import thin
 from prefixlint.layouts.assemble import assemble
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
 from prefixlint.layouts.layout import Layout
 from prefixlint.limits import LIMITS
+from prefixlint.requests.cues import Cues, is_sending
 from prefixlint.requests.draft import unread
-from prefixlint.requests.senders import is_sending
-from prefixlint.requests.shapes import MARKED, PIECES, makes_system_text, shape_sites
-from prefixlint.requests.sites import Site, table_sites
-from prefixlint.requests.triggers import Triggers
-from prefixlint.source.module import Module, Scope, lines_at
-from prefixlint.source.project import Project
+from prefixlint.requests.finder import sites_in
+from prefixlint.requests.shapes import MARKED, PIECES
+from prefixlint.requests.sinks import sinks_of
+from prefixlint.requests.sites import Site
+from prefixlint.source.module import Module
+from prefixlint.tracing.tracer import Sink, TracedFlow, trace
 from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.meter import Exhausted, Meter, within
 from prefixlint.values.truth import outcome
 
 _A_PAGE = 2_000  # bytes
 
+Chain = tuple[CallSite, ...]
 
-class _Stake(IntEnum):
-    """How much a request is seen to have to lose, which decides how much work its callers are worth."""
 
-    PLAIN = 0
-    LONG = 1
-    MARKED = 2
+class _Views:
+    """The layouts of one site: by itself, and from chains of callers."""
+
+    def __init__(self, site: Site, root: Layout) -> None:
+        self.site = site
+        self.root = root
+        self.by_chain: dict[Chain, Layout | None] = {(): root}
+
+    @property
+    def layouts(self) -> list[Layout]:
+        views = dict.fromkeys(filter(None, self.by_chain.values()))
+        return [view for view in views if view is self.root or not view.is_superseded]
 
 
 class Survey:
-    def __init__(self, project: Project, tables: Tables, triggers: Triggers, meter: Meter) -> None:
-        self.meter = meter
-        self.triggers = triggers
-        self.project = project
+    def __init__(self, index: Index, tables: Tables, cues: Cues, meter: Meter) -> None:
+        self.index = index
+        self.project = index.project
         self.tables = tables
-        self.machine = Evaluator(project, tables.sources)
+        self.cues = cues
+        self.meter = meter
+        self.machine = Evaluator(index)
         self.contents = Contents()
-        self._chain_steps_left = list(LIMITS.file_chain_steps)
+        self.flows: list[tuple[Layout, TracedFlow, str]] = []
+        """Each traced flow, with the reason if it was vetoed."""
+        self._caller_steps_left = {True: LIMITS.caller_steps * 2, False: LIMITS.caller_steps}
         self._made: list[Layout] = []
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
     def layouts(self, module: Module, follows_callers: bool = True) -> list[Layout]:
         key = module.path, follows_callers
         if key not in self._layouts:
-            found = self._layouts[key] = []
-            for sites in self._sites(module):
-                # The first reading that fits wins: a table's entry before a mere shape.
-                found += next(filter(None, (self._along_chains(site, follows_callers) for site in sites)), ())
+            self._layouts[key] = []
+            # The first reading that fits wins: a table's entry before a mere shape.
+            readings = sites_in(module, self.index, self.cues)
+            found = [views for sites in readings if (views := next(filter(None, map(self._by_itself, sites)), None))]
+            if follows_callers:
+                for views in found:
+                    self._add_callers(views)
+                self._add_flows(found)
+            self._layouts[key] = [layout for views in found for layout in views.layouts]
         return self._layouts[key]
 
     def close(self) -> None:
@@ -74,54 +91,68 @@ class Survey:
     @contextmanager
     def working_on(self, layout: Layout) -> Iterator[None]:
         """Give a layout's values, most of which are worked out only when a rule reads them, their own allowance."""
-        self.meter.left = LIMITS.context_steps if layout.context.callers else LIMITS.steps
+        self.meter.left = LIMITS.caller_steps if layout.context.callers else LIMITS.request_steps
         try:
             yield
         except Exhausted:
             layout.is_limited = True
 
-    def _sites(self, module: Module) -> Iterator[list[Site]]:
-        offsets, shapes, words, has_templates = self.triggers.sight(module.text, self.project.words(module.path))
-        self.project.interests.surveyed.add(module.path)
-        lines = list(dict.fromkeys(lines_at(module.text, offsets)))
-        for line in lines:
-            if "def " in module.lines[line - 1] and makes_system_text(scope := module.scope_at(line)):
-                yield from ([site] for occurrence in _returns(scope) for site in shape_sites(occurrence, False))
-        for occurrence in occurrences_on(module, lines):
-            shaped = [] if isinstance(occurrence.node, ast.Return) else list(shape_sites(occurrence, has_templates))
-            if sites := [*(table_sites(occurrence, shapes, words) if words else ()), *shaped[:1]]:
-                yield sites
-            yield from ([site] for site in shaped[1:])
-
-    def _along_chains(self, site: Site, follows_callers: bool) -> list[Layout]:
-        """Lay a request out by itself, then from its callers outwards for as long as the allowance lasts."""
-        self.meter.left = LIMITS.steps
+    def _by_itself(self, site: Site) -> _Views | None:
+        self.meter.left = LIMITS.request_steps
         root = self._laid_out(site, ())
-        if root is None:
-            return []
-        cost = LIMITS.steps - self.meter.left
-        depth = LIMITS.partial_caller_depth if root.is_partial else LIMITS.caller_depth
-        found: list[tuple[tuple[CallSite, ...], Layout]] = [((), root)]
-        self.meter.left = LIMITS.steps
-        stake = within(LIMITS.turn_steps, lambda: _stake(root), _Stake.PLAIN)
-        most = min(LIMITS.chain_steps[stake], self._chain_steps_left[stake])
-        self.meter.left = given = max(most, LIMITS.least_chain_steps)
-        for chain, layout in found if follows_callers else ():
+        if root:
+            root.cost = LIMITS.request_steps - self.meter.left
+        return _Views(site, root) if root else None
+
+    def _add_callers(self, views: _Views) -> None:
+        """Lay a request out from its callers outwards, for as long as the allowance lasts."""
+        root, self.meter.left = views.root, LIMITS.request_steps
+        is_dear = within(LIMITS.detail_steps, lambda: _has_much_to_lose(root), False)
+        most = min(LIMITS.caller_steps if is_dear else LIMITS.section_steps, self._caller_steps_left[is_dear])
+        self.meter.left = given = max(most, LIMITS.detail_steps // 2)
+        found: list[tuple[Chain, Layout]] = [((), root)]
+        for chain, layout in found:
             layout.context.is_final = False
             with suppress(Exhausted):
                 callers = self._callers_worth_following(layout)
                 layout.context.is_final = not callers
-                has_room = len(chain) < (1 if root.shape is MARKED else depth) and cost < self.meter.left
-                room = LIMITS.contexts - len(found) if has_room else 0
-                is_adapter = cost > LIMITS.wrapper_steps and _stake(layout) is _Stake.PLAIN
+                has_room = root.cost < self.meter.left and not (chain and root.shape is MARKED)
+                room = LIMITS.breadth - len(found) if has_room else 0
+                is_adapter = root.cost > LIMITS.detail_steps // 2 and not _has_much_to_lose(layout)
                 # A call that hands over whole messages is laid out by itself, and a long adapter adds little to that.
                 wanted = [caller for caller in callers if not (is_adapter and is_sending(caller.call))]
-                for caller in wanted[:room]:
-                    if outer := self._laid_out(site, (*chain, caller)):
-                        found.append(((*chain, caller), outer))
-                layout.is_superseded = 0 < len(callers) == len(wanted) <= min(room, LIMITS.callers - 1)
-        self._chain_steps_left[stake] -= given - self.meter.left
-        return [layout for chain, layout in found if not chain or not layout.is_superseded]
+                for caller in wanted[: min(room, LIMITS.breadth // 3)]:
+                    outer = views.by_chain[(*chain, caller)] = self._laid_out(views.site, (*chain, caller))
+                    found += [((*chain, caller), outer)] if outer else []
+                layout.is_superseded = bool(callers) and all((*chain, c) in views.by_chain for c in callers)
+        self._caller_steps_left[is_dear] -= given - self.meter.left
+
+    def _add_flows(self, found: list[_Views]) -> None:
+        """Trace every cause to these sites, and add to their layouts the ones that the evaluator did not reach."""
+        owners: dict[Sink, _Views] = {}
+        for views in found:
+            sinks = sinks_of(views.site.occurrence, views.root.shape)
+            owners.update({sink: views for sink in sinks if sink.tier != "messages" or views.root.history})
+        for flow in trace(self.index, list(owners)):
+            views = owners[flow.sink]
+            if flow.sink.tier == "messages":
+                views.root.history_flows.append(flow)
+            else:
+                with self.working_on(views.root):
+                    self.flows.append((views.root, flow, self._settle(views, flow)))
+
+    def _settle(self, views: _Views, flow: TracedFlow) -> str:
+        if any(thin.holds(layout, flow) for layout in views.layouts):
+            return ""
+        if flow.callers not in views.by_chain:
+            along = partial(self._laid_out, views.site, flow.callers)
+            views.by_chain[flow.callers] = within(LIMITS.caller_steps, along, views.root)
+        layout = views.by_chain[flow.callers]
+        if layout is None:
+            return "the call that brings it is never made"
+        layout.is_superseded &= layout is views.root
+        evaluated = {frame.scope for frame in self.machine.frames}
+        return "" if thin.holds(layout, flow) else thin.graft(layout, flow, evaluated)
 
     def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
         levels = self.levels(site.occurrence, chain)
@@ -131,7 +162,7 @@ class Survey:
         try:
             if draft := site.read(levels[0].at):
                 if site.occurrence.scope.parent is None:
-                    self.project.interests.whole.add(site.span.path)
+                    self.project.needs_whole(site.span.path)
                 context.is_sent = draft.shape not in PIECES
                 layout = assemble(draft, site.span, context, self.machine, self.tables, self.contents)
                 self._made.append(layout)
@@ -141,14 +172,14 @@ class Survey:
         except Exhausted:
             if chain:
                 raise
-            self.meter.left = LIMITS.turn_steps
+            self.meter.left = LIMITS.detail_steps
             layout = layout or assemble(unread(site.span), site.span, context, self.machine, self.tables, self.contents)
             layout.is_limited, self.meter.left = True, 0
         return layout
 
     def _callers_worth_following(self, layout: Layout) -> list[CallSite]:
         scopes = [level.occurrence.scope for level in layout.context.levels]
-        callers = callers_of(self.machine, scopes[-1]) if scopes[-1].parent and _needs_callers(layout) else []
+        callers = self.index.callers(scopes[-1]) if scopes[-1].parent and _needs_callers(layout) else []
         return [caller for caller in callers if caller.occurrence.scope not in scopes]
 
     def levels(self, occurrence: Occurrence, chain: Sequence[CallSite]) -> tuple[Level, ...] | None:
@@ -163,9 +194,7 @@ class Survey:
         )
         levels = [Level(occurrences[-1], frame)]
         for caller, inner in zip(reversed(chain), reversed(occurrences[:-1]), strict=True):
-            bound = resolve(caller, inner.scope, frame)
-            if not isinstance(bound, Bound):
-                return None
+            bound = bound_at(caller, inner.scope, frame)
             if isinstance(bound.receiver, Instance) and inner.scope.name != "__init__":
                 bound = bound._replace(receiver=aged(machine, bound.receiver))
             frame = Frame(machine, inner.scope, bind(bound, arguments_at(caller, frame)), bound.closure, "bound", frame)
@@ -184,25 +213,17 @@ class Survey:
         return [other for other in found if other is not layout and other.shape is not MARKED]
 
 
-def _returns(scope: Scope) -> Iterator[Occurrence]:
+def _has_much_to_lose(layout: Layout) -> bool:
     return (
-        Occurrence(scope, statement, (), statement.node)
-        for statement in flow_of(scope).statements
-        if isinstance(statement.node, ast.Return)
+        bool(layout.markers) or layout.shape is MARKED or layout.extent(layout.tier("tools", "system")).least > _A_PAGE
     )
-
-
-def _stake(layout: Layout) -> _Stake:
-    if layout.markers or layout.shape is MARKED:
-        return _Stake.MARKED
-    return _Stake.LONG if layout.extent(layout.tier("tools", "system")).least > _A_PAGE else _Stake.PLAIN
 
 
 def _needs_callers(layout: Layout) -> bool:
     """Say whether the outermost function's callers could change what the rules make of a layout."""
     if layout.shape is MARKED:
         return any(marker.edit for marker in layout.markers) or not layout.markers
-    if not layout.is_partial and _stake(layout) is not _Stake.PLAIN:
+    if not layout.is_partial and _has_much_to_lose(layout):
         return True  # loops and parallel calls further out matter
     owner = layout.context.levels[-1].occurrence.scope.span
     blocks = [block for block in layout.blocks if not layout.is_partial or block.tier != "messages" or block.is_history]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from prefixlint.knowledge.vocabulary import role_in_class, vocabulary
 from prefixlint.values.access import field, part
 from prefixlint.values.kinds import (
     ABSENT,
@@ -20,10 +19,6 @@ from prefixlint.values.kinds import (
 )
 from prefixlint.values.truth import alternatives, is_nothing, string
 
-_ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
-_ROLE_IN_CLASS = re.compile(
-    r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Content|Part)\w*$"
-)
 _CONTENT_KEYS = ("content", "parts", "blocks", "text", "output", 0)
 _TEXT_OPERATIONS = frozenset({"template", "join", "slice", "json", "sorted-json", "%"})
 
@@ -35,14 +30,14 @@ def type_name(value: Value) -> str:
 def role_of(message: Value) -> str:
     if isinstance(message, Seq):
         given = message.items[0] if len(message.items) == 2 else ABSENT
-    elif match := _ROLE_IN_CLASS.search(type_name(message)):
-        given = Const(match[1])
+    elif role := role_in_class(type_name(message)):
+        return role
     else:
         given = field(message, "role") if isinstance(message, (Record, Instance)) else ABSENT
     names = {
         arm.name.rpartition(".")[2] if isinstance(arm, External) else string(arm) or "" for arm in alternatives(given)
     }
-    roles = {_ROLES.get(name.lower(), name.lower()) for name in names}
+    roles = {vocabulary().roles.get(name.lower(), name.lower()) for name in names}
     return roles.pop() if len(roles) == 1 else ""
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 
 from prefixlint.evaluation.arguments import arguments_of
@@ -17,27 +16,26 @@ from prefixlint.flow.graph import Assigned
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.vocabulary import says, vocabulary
+from prefixlint.requests import cues
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.messages import role_of
-from prefixlint.requests.senders import is_sending, names_a_sender, only_keeps, only_observes
 from prefixlint.requests.sites import Site, is_batched
-from prefixlint.requests.triggers import TEMPLATE_USES
 from prefixlint.source.module import Located, Scope, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
 from prefixlint.values.kinds import Choice, Instance, Lazy, Record, Seq, Spread, Unknown, Value
-from prefixlint.values.lists import members
+from prefixlint.values.lists import Items, members
 from prefixlint.values.mappings import as_record, from_arguments, from_mapping_call
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
 
-_SYSTEM_NAMES = ("system_prompt", "system_message", "system_instruction", "system_instructions", "sys_prompt")
-_QUESTION_NAMES = ("prompt", "user_prompt", "user_message", "user_input", "question", "query", "message", "user")
-_MESSAGES = Shape("a list of messages", messages=("messages",), partial=True)
-_SYSTEM = Shape("a system prompt", system=("system",), partial=True)
-_TOOL = Shape("a tool schema", tools=("tools",), partial=True)
+_SYSTEM_NAMES = vocabulary().system_fields
+MESSAGES = Shape("a list of messages", messages=("messages",), partial=True)
+SYSTEM = Shape("a system prompt", system=("system",), partial=True)
+TOOL = Shape("a tool schema", tools=("tools",), partial=True)
 MARKED = Shape("a marker", messages=("messages",), partial=True)
-PIECES = (_MESSAGES, _SYSTEM, _TOOL, MARKED)
+PIECES = (MESSAGES, SYSTEM, TOOL, MARKED)
 _TEMPLATE = Shape(
     "LangChain template", syntax="langchain", messages=("messages",), model=("model.model", "model.0"), partial=True
 )
@@ -46,7 +44,7 @@ _WRAPPER = Shape(
     system=(*_SYSTEM_NAMES, "system"),
     tools=("tools",),
     messages=("messages", "history", "chat_history"),
-    question=_QUESTION_NAMES,
+    question=vocabulary().question_fields,
     partial=True,
 )
 _BODY = Shape(
@@ -59,13 +57,10 @@ _BODY = Shape(
     partial=True,
 )
 
-_MAKES_SYSTEM_TEXT = re.compile(r"(?:^|_)(?:system_prompt|system_message|system_instructions?)$|^get_instructions$")
-_IS_ABOUT_THE_SYSTEM_TEXT = re.compile(r"(?i)system|prompt|instruction")
-
 
 def makes_system_text(scope: Scope) -> bool:
     # One that is given a `system_message` and returns one wraps notices of any kind.
-    return bool(_MAKES_SYSTEM_TEXT.search(scope.name)) and not (
+    return cues.names_system_text(scope.name) and not (
         scope.name.endswith("system_message") and "system_message" in scope.parameters
     )
 
@@ -91,107 +86,78 @@ def _draft(shape: Shape, key: str, value: Value, at: ProgramPoint, node: Located
     return Draft(shape, Record({key: Lazy(value)}, at.span(node)))
 
 
-def _entries(node: ast.AST) -> dict[object, ast.expr]:
-    if isinstance(node, ast.Dict):
-        return {
-            key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)
-        }
-    return {keyword.arg: keyword.value for keyword in node.keywords} if isinstance(node, ast.Call) else {}
-
-
 def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
-    node, entries = occurrence.node, _entries(occurrence.node)
+    node, entries = occurrence.node, cues.entries_of(occurrence.node)
     if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
         yield from _stores(occurrence, node)
     elif isinstance(node, ast.Return) and node.value and makes_system_text(occurrence.scope):
-        yield lambda at: _draft(_SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
+        yield lambda at: _draft(SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
+    elif isinstance(node, ast.ClassDef) and cues.tool_description(node):
+        yield lambda at: _unseen(TOOL, "tools", node, at)
+    elif isinstance(node, ast.ClassDef) and cues.is_system_class(node):
+        yield lambda at: _unseen(SYSTEM, "system", node, at)
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
-    is_mapping = isinstance(node, ast.Dict) or last_name(node) == "dict"
-    if _is_system_message(node, entries) or _is_positional_system_message(occurrence, node):
+    if cues.is_system_message(node, entries) or _is_positional_system_message(occurrence, node):
         yield lambda at: _messages_around(occurrence, node, at)
-    elif is_mapping and _is_body(entries):
+    elif cues.is_mapping(node) and cues.is_body(entries):
         if not _is_sent_here(occurrence):
             yield lambda at: Draft(
                 _BODY, as_record(_once_built(occurrence, node, at), at.span(node)), is_batch=is_batched(occurrence)
             )
-    elif (
-        "name" in entries
-        and entries.keys() & {"input_schema", "parameters"}
-        and (is_mapping or "description" in entries)
-    ):
-        if "description" in entries or "input_schema" in entries:
-            yield lambda at: _draft(_TOOL, "tools", Seq((at.value(node),)), at, node)
-    elif isinstance(node, ast.Call) and (
-        _takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node)
-    ):
-        yield lambda at: _wrapper(node, at)
-    elif (
-        isinstance(node, ast.Call)
-        and has_templates
-        and last_name(node) in (*TEMPLATE_USES, "from_messages", "ChatPromptTemplate")
-    ):
-        yield lambda at: _template(node, at)
-    if is_mapping and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries):
+    elif cues.is_tool_schema(node, entries):
+        yield lambda at: _draft(TOOL, "tools", Seq((_schema(node, at),)), at, node)
+    elif isinstance(node, ast.Call):
+        if cues.takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node):
+            yield lambda at: _wrapper(node, at)
+        elif has_templates and last_name(node) in (*cues.TEMPLATE_USES, *cues.TEMPLATE_MAKERS):
+            yield lambda at: _template(node, at)
+    if cues.has_a_marker(node, entries):
         yield lambda at: _marked(occurrence, node, at)
 
 
-def _is_system_message(node: ast.expr, entries: dict[object, ast.expr]) -> bool:
-    role = node.elts[0] if isinstance(node, ast.Tuple) and len(node.elts) == 2 else entries.get("role")
-    if isinstance(node, ast.Tuple):
-        return isinstance(role, ast.Constant) and role.value == "system" and not isinstance(node.elts[1], ast.Constant)
-    if role is not None:
-        name = (
-            role.value
-            if isinstance(role, ast.Constant)
-            else last_name(getattr(role, "value", role) if last_name(role) == "value" else role)
-        )
-        return name in ("system", "developer", "SYSTEM")
-    return isinstance(node, ast.Call) and bool(re.fullmatch(r"System(?:Chat|Prompt)?(?:Message|Part)", last_name(node)))
+def _schema(node: ast.expr, at: ProgramPoint) -> Value:
+    if isinstance(node, ast.Call) and not cues.is_mapping(node):
+        return from_arguments(arguments_of(node, at)._replace(positional=()), last_name(node))
+    return at.value(node)
 
 
 def _is_positional_system_message(occurrence: Occurrence, node: ast.expr) -> bool:
     """Projects also use `Message("system", ...)` for notices, so it must stand in a list or be about the prompt."""
-    if not isinstance(node, ast.Call) or len(node.args) < 2 or getattr(node.args[0], "value", None) != "system":
-        return False
-    is_placed = isinstance(occurrence.ancestors[-1], ast.List) or _IS_ABOUT_THE_SYSTEM_TEXT.search(
-        occurrence.scope.name
-    )
-    return bool(is_placed) and last_name(node).endswith(("Message", "Msg"))
-
-
-def _is_body(entries: dict[object, ast.expr]) -> bool:
-    if "messages" in entries:
-        return bool(entries.keys() & {"model", "anthropic_version", "max_tokens"})
-    return "prompt_cache_key" in entries or {"model", "input", "instructions"} <= entries.keys()
-
-
-def _takes_a_prompt(call: ast.Call, entries: dict[object, ast.expr]) -> bool:
-    if "CachedContent" in last_name(call) or only_observes(last_name(call)):
-        return False  # the first is stored once, under a name
-    if entries.keys() & set(_SYSTEM_NAMES):
-        return not all(isinstance(entries.get(name, ast.Constant(None)), ast.Constant) for name in _SYSTEM_NAMES)
-    return is_sending(call)
+    is_placed = isinstance(occurrence.parent, ast.List) or says(occurrence.scope.name, "prompts")
+    return is_placed and cues.is_given_the_system_role(node)
 
 
 def _sends_what_was_just_built(occurrence: Occurrence, call: ast.Call) -> bool:
-    if not call.args or last_name(call.args[0]) != "messages" or not names_a_sender(last_name(call)):
-        return False
     made = flow_of(occurrence.scope).bindings.get("messages", ())
-    return isinstance(call.args[0], ast.Name) and any(isinstance(getattr(b, "value", None), ast.Call) for b in made[:1])
+    return cues.sends_its_first_argument(call) and any(
+        isinstance(getattr(b, "value", None), ast.Call) for b in made[:1]
+    )
+
+
+def _only_keeps(name: str) -> bool:
+    """Say whether a call makes an object that is a record of a conversation and not a part of one."""
+    return name[:1].isupper() and not cues.names_a_sender(name) and not says(name, "participants")
+
+
+def _unseen(shape: Shape, key: str, node: ast.stmt, at: ProgramPoint) -> Draft:
+    """Stand in for a part of a class, which only the tracer follows."""
+    return _draft(shape, key, Seq((Unknown("limit", at.span(node), "a part of the class"),)), at, node)
 
 
 def _wrapper(call: ast.Call, at: ProgramPoint) -> Draft:
     given = from_arguments(arguments_of(call, at))
     if call.args and last_name(call.args[0]) == "messages" and 0 in given.fields:
         given = given.changed(fields={"messages": given.fields[0], **given.fields})
-    if only_keeps(last_name(call)):
+    if _only_keeps(last_name(call)):
         given = given.changed(fields={key: lazy for key, lazy in given.fields.items() if key not in _WRAPPER.messages})
     return Draft(_WRAPPER, given)
 
 
 def _template(call: ast.Call, at: ProgramPoint) -> Draft | None:
-    is_use = last_name(call) in TEMPLATE_USES and last_name(call) != "partial" and isinstance(call.func, ast.Attribute)
+    is_use = (
+        last_name(call) in cues.TEMPLATE_USES and last_name(call) != "partial" and isinstance(call.func, ast.Attribute)
+    )
     made = at.value(call.func.value if is_use and isinstance(call.func, ast.Attribute) else call)
     template = next((arm for arm in alternatives(made) if isinstance(arm, Record) and is_template(arm)), None)
     if template is None:
@@ -214,9 +180,13 @@ def _stored_in(occurrence: Occurrence) -> ast.expr | None:
 
 def _is_sent_here(occurrence: Occurrence) -> bool:
     target = _stored_in(occurrence)
-    return isinstance(target, ast.Name) and bool(
-        re.search(rf"(?:create|stream|parse|completion)\((?:[^()]*,)?\s*\*\*{target.id}\b", occurrence.scope.text)
+    senders = (
+        call
+        for call in occurrence.scope.calls
+        if last_name(call) in ("create", "stream", "parse", "completion", "acompletion")
     )
+    unpacked = (keyword.value for call in senders for keyword in call.keywords if not keyword.arg)
+    return isinstance(target, ast.Name) and any(getattr(value, "id", None) == target.id for value in unpacked)
 
 
 def _at_last(target: ast.expr, at: ProgramPoint) -> Value:
@@ -254,7 +224,7 @@ def _messages_around(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -
     if isinstance(target, ast.Subscript) and not isinstance(getattr(target.slice, "value", None), str):
         is_first = isinstance(target.slice, ast.Constant) and target.slice.value == 0
         rest = Unknown("field", at.span(target), at.snippet(target.value))
-        return _draft(_MESSAGES, "messages", Seq((at.value(node), *items_of(rest))), at, node) if is_first else None
+        return _draft(MESSAGES, "messages", Seq((at.value(node), *items_of(rest))), at, node) if is_first else None
     if target and (is_added or (whole is not node and len(path) == 1)):
         messages = _at_last(target, at)
     elif whole is not node:
@@ -263,21 +233,20 @@ def _messages_around(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -
         return _messages_around(use[0], use[1], at.frame.at(use[0].statement.time))
     else:
         rest = Unknown("field", at.span(node), "the conversation")
-        return _draft(
-            _MESSAGES, "messages", Seq((_maybe_a_notice(at.value(node), occurrence, at), Spread(rest))), at, node
-        )
+        return _maybe_a_notice(at.value(node), (Spread(rest),), occurrence, at)
     items = list(members(items_of(messages)))
     if all(isinstance(item, Instance) and role_of(item) == "system" for item in items):
-        messages = _maybe_a_notice(messages, occurrence, at)
-    return _draft(_MESSAGES, "messages", messages, at, node)
+        return _maybe_a_notice(messages, None, occurrence, at)
+    return _draft(MESSAGES, "messages", messages, at, node)
 
 
-def _maybe_a_notice(message: Value, occurrence: Occurrence, at: ProgramPoint) -> Value:
+def _maybe_a_notice(value: Value, behind: Items | None, occurrence: Occurrence, at: ProgramPoint) -> Draft:
     """A system message with no turn in sight may as well be put behind the history, unless a name says otherwise."""
     target = _stored_in(occurrence)
-    if _IS_ABOUT_THE_SYSTEM_TEXT.search(occurrence.scope.name + (at.snippet(target) if target else "")):
-        return message
-    return message.via(Step(at.span(occurrence.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL))
+    is_named = says(f"{occurrence.scope.name} {at.snippet(target) if target else ''}", "prompts")
+    doubt = () if is_named else (Step(at.span(occurrence.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL),)
+    messages = value.via(*doubt) if behind is None else Seq((value.via(*doubt), *behind))
+    return _draft(MESSAGES, "messages", messages, at, occurrence.statement.node)._replace(trail=doubt)
 
 
 def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occurrence, ast.expr] | None:
@@ -288,17 +257,8 @@ def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occ
                 is_adding = isinstance(parent, ast.Call) and last_name(parent) in ("append", "insert")
                 for inner in getattr(parent, "args", ()) if is_adding else getattr(parent, "elts", ()):
                     if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):
-                        return Occurrence(occurrence.scope, statement, _path_to(statement.node, inner), inner), inner
+                        return Occurrence(occurrence.scope, statement, inner), inner
     return None
-
-
-def _path_to(root: ast.AST, wanted: ast.AST) -> tuple[ast.AST, ...]:
-    for child in ast.iter_child_nodes(root):
-        if child is wanted:
-            return (root,)
-        if inner := _path_to(child, wanted):
-            return (root, *inner)
-    return ()
 
 
 def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[Reader]:
@@ -308,7 +268,7 @@ def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAs
     if target is None or value is None or isinstance(value, ast.Constant) or not isinstance(name, str):
         return
     if name in _SYSTEM_NAMES:
-        yield lambda at: _draft(_SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
+        yield lambda at: _draft(SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
     elif name == "prompt_cache_key":
         yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
     elif key and MARKER_WORD.match(name):
@@ -324,7 +284,7 @@ def _stored_text(occurrence: Occurrence, target: ast.expr, value: ast.expr, at: 
 def _marked(occurrence: Occurrence, holder: ast.expr | None, at: ProgramPoint) -> Draft | None:
     """Lay out a marked block, and the lists that the function leaves it in."""
     if any(
-        isinstance(node, ast.Dict) and _entries(node).keys() & {"providerOptions", "anthropic", "headers"}
+        isinstance(node, ast.Dict) and cues.entries_of(node).keys() & {"providerOptions", "anthropic", "headers"}
         for node in occurrence.ancestors
     ):
         return None

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound
-from prefixlint.evaluation.library.sources import qualified_names
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
+from prefixlint.index.dataflow import qualified_names
 from prefixlint.knowledge.requests import Shape, matches
+from prefixlint.requests.cues import last_word
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.paths import holds, value_at
 from prefixlint.source.module import Class, FunctionNode, Scope, last_name
@@ -40,7 +41,7 @@ def _dotted(node: ast.expr) -> str:
     return ".".join(["", last_name(node), *reversed(names)])
 
 
-def table_sites(occurrence: Occurrence, shapes: Sequence[Shape], words: set[str]) -> Iterator[Site]:
+def table_sites(occurrence: Occurrence, shapes: Sequence[Shape]) -> Iterator[Site]:
     node, module = occurrence.node, occurrence.scope.module
     if isinstance(node, FunctionNode):
         for decorator in node.decorator_list:
@@ -50,7 +51,10 @@ def table_sites(occurrence: Occurrence, shapes: Sequence[Shape], words: set[str]
     elif isinstance(node, ast.Call):
         # A method that is handed to a helper, as in `retry(client.messages.create, ...)`, takes that call's keywords.
         callees = [node.func, *(arg for arg in node.args[:2] if isinstance(arg, ast.Attribute) and node.keywords)]
-        callee = next((callee for callee in callees if last_name(callee).endswith(tuple(words))), None)
+        callees[0] = node.func.value if isinstance(node.func, ast.Subscript) else node.func
+        words = tuple({last_word(name) for shape in shapes for name in (*shape.calls, *shape.methods)})
+        named = (callee for callee in callees if isinstance(callee, ast.Name) or last_name(callee).endswith(words))
+        callee = next((callee for callee in callees if last_name(callee).endswith(words)), None) or next(named, None)
         if callee is not None and not isinstance(callee, ast.Call):
             yield Site(occurrence, module.span(node), lambda at: _read_call(occurrence, node, callee, shapes, at))
 
@@ -73,7 +77,7 @@ def _read_call(
     occurrence: Occurrence, call: ast.Call, callee: ast.expr, shapes: Sequence[Shape], at: ProgramPoint
 ) -> Draft | None:
     early: list[ast.keyword] = []
-    at.frame.machine.project.interests.names.add(last_name(callee))
+    at.frame.machine.project.needs_definition(last_name(callee))
     if isinstance(callee, ast.Name) and (kept := _kept_method(occurrence.scope, callee.id)):
         callee, early = kept
     path = _dotted(callee)
@@ -84,7 +88,7 @@ def _read_call(
             is_method = any(matches(_type_of(arm), shape.receivers) for arm in alternatives(receiver.get()))
         if not is_method:
             is_named = any(fnmatch.fnmatchcase(last_name(callee), call.rpartition(".")[2]) for call in shape.calls)
-            if not shape.calls or not (is_named or isinstance(callee, ast.Name)):
+            if not shape.calls or not (is_named or _is_renamed(occurrence.scope, callee, at)):
                 continue
             if not any(matches(name, shape.calls) for arm in alternatives(at.value(callee)) for name in _names_of(arm)):
                 continue
@@ -104,6 +108,12 @@ def _read_call(
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
     return None
+
+
+def _is_renamed(scope: Scope, callee: ast.expr, at: ProgramPoint) -> bool:
+    symbol = at.frame.machine.symbols.denoted(scope, callee) if isinstance(callee, ast.Name) else None
+    name = symbol.rpartition(".")[2] if isinstance(symbol, str) else getattr(symbol, "name", None)
+    return name is not None and name != last_name(callee)
 
 
 def _kept_method(scope: Scope, name: str) -> tuple[ast.expr, list[ast.keyword]] | None:

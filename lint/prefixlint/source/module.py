@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ast
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from re import Pattern
 from typing import cast
 
 from prefixlint.source.outline import filled_in, outline
 from prefixlint.source.parse import parse
-from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -26,8 +24,6 @@ class Module:
     def __init__(self, path: str, text: str, is_lazy: bool = False) -> None:
         self.path = path
         self.text = text
-        self.errors: list[Unreadable] = []
-        """What was wrong with a function that was parsed late."""
         self._outline, self._stubs = outline(text) if is_lazy else (parse(text), {})
         self.lines = text.split("\n")
         self._is_ascii = text.isascii()
@@ -42,13 +38,7 @@ class Module:
         return parse(self.text) if self._stubs else self._outline
 
     def filled_in(self, node: Definition) -> Definition:
-        if node not in self._stubs:
-            return node
-        try:
-            found: Definition = filled_in(node, self._stubs[node], self.text)
-        except Unreadable as error:
-            self.errors.append(error)
-            return node
+        found: Definition = filled_in(node, self._stubs[node], self.text) if node in self._stubs else node
         return found
 
     def span(self, node: Located) -> Span:
@@ -90,6 +80,13 @@ class Module:
 
     def scope_at(self, line: int) -> Scope:
         """Return the innermost function whose definition covers the line."""
+        return self._definitions_at(line)[0]
+
+    def class_at(self, line: int) -> Class | None:
+        """Return the class that covers the line, outside its methods."""
+        return self._definitions_at(line)[1]
+
+    def _definitions_at(self, line: int) -> tuple[Scope, Class | None]:
         scope, owner = self.scope, None
         block: Sequence[ast.stmt] = self._outline.body
         while statement := _statement_at(block, line):
@@ -99,7 +96,7 @@ class Module:
             elif isinstance(statement, ast.ClassDef):
                 owner = self.class_of(statement, scope)
             block = next((inner for inner in blocks(statement) if _statement_at(inner, line)), ())
-        return scope
+        return scope, owner
 
 
 class Scope:
@@ -113,6 +110,7 @@ class Scope:
         self.owner = owner
         self.name: str = getattr(head, "name", "")
         self.flow: object = None  # kept here by the flow layer, to live as long as the syntax tree
+        self.inner_names: dict[ast.Name, tuple[ast.expr, tuple[str | int, ...]]] | None = None  # and by the index
 
     @cached_property
     def node(self) -> Definition:
@@ -127,6 +125,25 @@ class Scope:
     @cached_property
     def text(self) -> str:
         return "\n".join(self.module.lines[self.span.line - 1 : self.span.end_line])
+
+    @cached_property
+    def outermost(self) -> Scope:
+        """The top-level function or method that it is a part of; itself for a module."""
+        return self.parent.outermost if self.parent and self.parent.parent else self
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """All that it holds, outer nodes first. A function's inner functions are included, and a module's are not."""
+        if self.parent:
+            return list(ast.walk(self.node))
+        found: list[ast.AST] = [self.node]
+        for node in found:
+            found += [] if isinstance(node, FunctionNode) else ast.iter_child_nodes(node)
+        return found
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        return [node for node in self.nodes if isinstance(node, ast.Call)]
 
     @cached_property
     def decorators(self) -> frozenset[str]:
@@ -168,7 +185,6 @@ class Class:
         self.parent = parent
         self.module = parent.module
         self.name = node.name
-        self.writers: dict[str, list[Scope]] | None = None  # kept here by the evaluator
 
     @cached_property
     def all_methods(self) -> list[Scope]:
@@ -215,15 +231,3 @@ def last_name(node: ast.AST) -> str:
     while isinstance(node, ast.Call | ast.Subscript):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def matching_lines(text: str, pattern: Pattern[str]) -> Iterator[int]:
-    return lines_at(text, (match.start() for match in pattern.finditer(text)))
-
-
-def lines_at(text: str, offsets: Iterable[int]) -> Iterator[int]:
-    line, position = 1, 0
-    for offset in offsets:
-        line += text.count("\n", position, offset)
-        position = offset
-        yield line

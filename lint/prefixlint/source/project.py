@@ -4,116 +4,111 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Literal, TypeVar
 
-from prefixlint.source.files import Files, Use
-from prefixlint.source.interests import Interests
-from prefixlint.source.module import Module, Scope
-from prefixlint.source.parse import parse
+from prefixlint.source.files import Files
+from prefixlint.source.module import Module
 from prefixlint.source.text import Unreadable, read_source
-from prefixlint.source.words import key_of
+
+T = TypeVar("T")
+
+Dependency = tuple[Literal["read", "module", "definition", "use", "search", "sites", "whole"], str]
+"""What a result rests on.
+
+read: a file's bytes, or what `Files.state` answers. module: a file that had to parse. definition: any function, class
+or global of this name. use: any code that mentions this name. search: which files answer a query of the index.
+sites: the requests in a file. whole: a file in which any edit may matter, such as a script with a top-level request.
+"""
 
 _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_tests?\.py$|conftest\.py$)")
 
 # A process that lives on, such as the language server, parses a file again only when it changes.
-_parsed: dict[tuple[str, bool], tuple[bytes, Module | Unreadable]] = {}
+_parsed: dict[tuple[str, bool], tuple[bytes, Module]] = {}
 
 
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
 
-class Project:
-    """One unit of work's view of the files."""
+def parsed(path: str, data: bytes, is_lazy: bool) -> Module:
+    """Raises `Unreadable`."""
+    known = _parsed.get((path, is_lazy))
+    if known is None or known[0] != data:
+        known = _parsed[path, is_lazy] = data, Module(path, read_source(path, data).text, is_lazy)
+    return known[1]
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self.reads: set[str] = set()
-        self.searches: set[str] = set()
-        self.interests = Interests()
-        self._unreadable: dict[str, Unreadable] = {}
-        self._modules: dict[str, Module] = {}
+
+class Project:
+    def __init__(self, files: Files, unreadable: Mapping[str, Unreadable]) -> None:
+        self.files = files
+        self.unreadable = dict(unreadable)
+        self.dependencies: set[Dependency] = set()
+        """Those of the work in hand."""
+        self._modules: dict[str, Module | None] = {}
+        self._remembered: dict[Hashable, tuple[Any, set[Dependency]]] = {}
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Memoise across units of work, each of which then depends on all that the answer did."""
+        entry = self._remembered.get(key)
+        if entry is None:
+            outer, self.dependencies = self.dependencies, set()
+            try:
+                entry = self._remembered[key] = work(), self.dependencies
+            finally:
+                self.dependencies = outer
+        self.dependencies |= entry[1]
+        answer: T = entry[0]
+        return answer
+
+    def needs_definition(self, name: str) -> None:
+        self.dependencies.add(("definition", name))
+
+    def needs_uses(self, name: str) -> None:
+        self.dependencies.add(("use", name))
+
+    def needs_whole(self, path: str) -> None:
+        self.dependencies.add(("whole", path))
 
     def data(self, path: str) -> bytes | None:
-        self.reads.add(path)
-        return self._files.data(path)
+        self.dependencies.add(("read", path))
+        return self.files.data(path)
 
     def module(self, path: str) -> Module | None:
-        if path in self._modules:
-            return self._modules[path]
-        data = self.data(path)
-        if data is None:
-            if path in self._files.errors:
-                self._unreadable[path] = Unreadable(self._files.errors[path])
+        self.dependencies.add(("module", path))
+        if path not in self._modules:
+            self._modules[path] = None if path in self.unreadable else self._parse(path)
+        return self._modules[path]
+
+    def _parse(self, path: str) -> Module | None:
+        data = self.files.data(path)
+        try:
+            if path in self.files.errors:
+                raise Unreadable(self.files.errors[path])
+            # Only a file whose facts were gathered is known to parse whole, and so can be parsed piece by piece.
+            return None if data is None else parsed(path, data, not self.files.is_small and path in self.files.listed)
+        except Unreadable as error:
+            self.unreadable[path] = error
             return None
-        key = path, not self._files.is_small
-        known = _parsed.get(key)
-        if known is None or known[0] != data:
-            try:
-                known = data, Module(path, read_source(path, data).text, is_lazy=key[1])
-            except Unreadable as error:
-                known = data, error
-            _parsed[key] = known
-        if isinstance(known[1], Unreadable):
-            self._unreadable[path] = known[1]
-            return None
-        self._modules[path] = known[1]
-        return known[1]
-
-    def parse_whole(self, path: str) -> None:
-        """Find a syntax error also in a function that no prompt needs."""
-        module = self.module(path)
-        if module and not self._files.is_small:
-            try:
-                parse(module.text)
-            except Unreadable as error:
-                self._unreadable[path] = error
-
-    @property
-    def unreadable(self) -> dict[str, Unreadable]:
-        late = {path: module.errors[0] for path, module in self._modules.items() if module.errors}
-        return {**late, **self._unreadable}
-
-    def search(self, name: str, use: Use = "") -> list[str]:
-        """Return the source files that may hold an identifier, or may use it in a certain way."""
-        word = key_of(name).decode()
-        query = f"{word} {use}"
-        self.searches.add(query)
-        self.interests.words.add(word)
-        return self._files.search(query)
-
-    def words(self, path: str) -> frozenset[bytes]:
-        self.reads.add(path)
-        return self._files.words(path)
-
-    def mentions(self, path: str, name: str) -> bool:
-        self.look_for(name)
-        return key_of(name) in self.words(path)
-
-    def look_for(self, name: str) -> None:
-        """Note that an identifier is searched for in the text of files."""
-        self.interests.words.add(key_of(name).decode())
-
-    def text_of(self, scope: Scope) -> str:
-        """Return a scope's source. That of a file's top level takes in all its functions."""
-        if scope.parent is None:
-            self.interests.whole.add(scope.module.path)
-        return scope.text
-
-    def pattern(self, expression: str) -> re.Pattern[str]:
-        """Return a regular expression to search whole files with, where no one identifier says what is sought."""
-        self.interests.patterns.add(expression)
-        return re.compile(expression)
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""
-        self.reads.add(f"@{dotted} {posixpath.dirname(importer)}")
-        return self._files.imports.find(dotted, importer)
+        self.dependencies.add(("read", f"@{dotted} {posixpath.dirname(importer)}"))
+        return self.files.imports.find(dotted, importer)
+
+    def find_import(self, module: str, level: int, importer: str) -> str | None:
+        """Like `find_module`, for an import that may be relative."""
+        if not level:
+            return self.find_module(module, importer)
+        folder = posixpath.normpath(posixpath.join(importer, *[".."] * level))
+        stem = posixpath.join("" if folder == "." else folder, *module.split(".")).rstrip("/")
+        return None if folder.startswith("..") else stem
 
     def is_module(self, stem: str) -> bool:
-        self.reads.add("=" + stem)
-        return self._files.imports.locate(stem) is not None
+        self.dependencies.add(("read", "=" + stem))
+        return self.files.imports.locate(stem) is not None
 
     def module_at(self, stem: str) -> Module | None:
-        self.reads.add("=" + stem)
-        file = self._files.imports.file_of(self._files.imports.locate(stem) or stem)
+        self.dependencies.add(("read", "=" + stem))
+        file = self.files.imports.file_of(self.files.imports.locate(stem) or stem)
         return self.module(file) if file else None

@@ -223,9 +223,6 @@ class Unknown(Value):
     index: Value | None = None
     """The last key, where that was not a constant."""
     edits: tuple[Edit, ...] = ()
-    is_sorted: bool = False
-    origins: Callable[[tuple[Hashable, ...]], Value] | None = None
-    """Gives what callers anywhere in the project pass for it, at a path. That takes a search, so it is put off."""
 
     def __post_init__(self) -> None:
         spend_on_copy(len(self.edits))
@@ -386,6 +383,8 @@ class Arguments(NamedTuple):
     """When the call is made, for `super()` and `locals()`."""
     is_unpacked: bool = False
     """Some keywords come from `**mapping`, and may be there on some paths only."""
+    call: Any = None
+    """The call's syntax, by which the index can be asked what it reaches."""
 
     def get(self, position: int | None, keyword: str = "") -> Value | None:
         if position is not None and position < len(self.positional):
@@ -393,7 +392,7 @@ class Arguments(NamedTuple):
         found = self.keywords[keyword].get() if keyword in self.keywords else None
         return None if found is ABSENT else found
 
-    def cheap_values(self, allowance: int = LIMITS.decider_steps) -> list[Value]:
+    def cheap_values(self, allowance: int = LIMITS.detail_steps) -> list[Value]:
         """Return the values, as far as they are cheap to follow."""
         given = (*self.positional, *self.keywords.values())
         return [*(lazy.cheaply(allowance) for lazy in given), *self.rest]

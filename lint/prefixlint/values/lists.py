@@ -159,8 +159,6 @@ def in_stable_order(items: Items) -> Items:
     """Return the items as `sorted` gives them."""
 
     def listed(value: Value) -> Value:
-        if isinstance(value, Unknown) and value.origins:
-            return value.changed(is_sorted=True)
         return Seq(in_stable_order(iterated(value))) if isinstance(value, (Seq, Record)) else value
 
     found: list[Value] = []
@@ -168,8 +166,7 @@ def in_stable_order(items: Items) -> Items:
         if isinstance(item, View) and item.order:
             found.extend(in_stable_order(iterated(item.body)))
         elif isinstance(item, (Repeat, View)):
-            over = {"over": listed(item.over)} if isinstance(getattr(item, "over", None), Unknown) else {}  # type: ignore[union-attr]
-            found.append(item.changed(body=listed(item.body), **over))
+            found.append(item.changed(body=listed(item.body)))
         else:
             found.append(Spread(each(item.value, listed)) if isinstance(item, Spread) else item)
     return tuple(found)

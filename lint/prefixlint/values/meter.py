@@ -73,7 +73,7 @@ def within(allowance: int, work: Callable[[], T], otherwise: U) -> T | U:
 
 def share_of(fraction: float) -> int:
     # A mere glance is never shared out: it would leave a poor answer behind for whoever asks in earnest.
-    return max(int(steps_left() * fraction), LIMITS.least_share)
+    return max(int(steps_left() * fraction), LIMITS.glance_steps * 2)
 
 
 def on_a_share(fraction: float, work: Callable[[], T], otherwise: U) -> T | U:

@@ -44,7 +44,7 @@ def outcome(test: Test | None) -> bool | None:
     if test is None:
         return None
     if not test.parts:
-        found = truth(test.value.cheaply(LIMITS.test_steps))
+        found = truth(test.value.cheaply(LIMITS.glance_steps))
         return None if found is None else found == test.holds
     is_sure = True
     for part in test.parts:

@@ -34,7 +34,6 @@ from prefixlint.values.trail import Pace
 from prefixlint.values.truth import string
 
 _JSON = ("json", "ujson", "orjson", "simplejson", "rapidjson")
-_DUMPS = frozenset({*(f"{module}.dumps" for module in _JSON), "yaml.dump", "yaml.safe_dump"})
 _LOADS = frozenset(
     {
         *(f"{module}.{name}" for module in (*_JSON, "tomllib", "tomli", "toml") for name in ("load", "loads")),
@@ -51,7 +50,7 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
         return source_result(source, name, arguments) or (first.get() if source.kind == "clock" else fixed(arguments))
     if name in BUILTINS and (found := BUILTINS[name](machine, arguments)):
         return found
-    if name in _DUMPS:
+    if sources.roles.get(name) == "serialisers":
         return dumped(name, arguments)
     if name in _LOADS:
         is_history = arguments.text.rstrip(")").rpartition(".")[2] in sources.histories

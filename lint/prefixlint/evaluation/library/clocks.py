@@ -4,26 +4,13 @@ from __future__ import annotations
 
 import re
 
+from prefixlint.knowledge import clocks
 from prefixlint.span import Span
 from prefixlint.values.kinds import Arguments, Derived, Seq, Unknown, Value, Varying
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives, constant, integer, string
 
-_DIRECTIVE = re.compile(r"%[-_0^#:EO]*(.)")
-_FINE_DIRECTIVES = frozenset("MSfcXTRrs+")
-_ZONE_DIRECTIVES = frozenset("Zz%nt")
 _FINE_TOKENS = re.compile(r"[msSXx]|LT")  # in Arrow's and Pendulum's formats
-_ZONE_NAMES = frozenset({"tzinfo", "tzname", "utcoffset", "dst", "tm_zone", "tm_gmtoff", "tm_isdst", "timezone_name"})
-_COARSE_NAMES = frozenset(
-    {
-        *("year", "month", "day", "hour", "days", "date", "weekday", "isoweekday", "isocalendar", "toordinal"),
-        *("tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_wday", "tm_yday", "quarter", "day_of_week", "normalize"),
-        *("to_date_string", "to_formatted_date_string", "day_name", "month_name"),
-    }
-)
-_COARSE_UNITS = frozenset({"hour", "hours", "day", "week", "month", "year", "h", "H", "D", "d"})
-_HOUR_IN_ISO = len("2026-12-25T18")
-_HOUR = 3600
 
 
 def is_clock(value: Value) -> bool:
@@ -37,20 +24,21 @@ def _slow(clock: Varying) -> Varying:
 def with_format(clock: Varying, layout: Value | None, span: Span) -> Value:
     """Return a clock as `strftime` prints it."""
     layouts = [string(arm) for arm in alternatives(layout)] if layout else [None]
-    directives = {letter for text in layouts for letter in _DIRECTIVE.findall(text or "")}
+    directives = {letter for text in layouts for letter in clocks.DIRECTIVE.findall(text or "")}
     is_iso = all(text and text.startswith(("%Y-%m-%d", "%F")) for text in layouts)
     shown = clock.changed(form="iso" if is_iso else "text").via(Step(span, "", "format"))
-    if directives & _FINE_DIRECTIVES:
+    if directives & clocks.FINE_DIRECTIVES:
         return shown
     if None in layouts:
         return shown.via(Step(span, "in a format that the code does not show", certainty=Certainty.DOUBTFUL))
-    return _slow(shown) if directives - _ZONE_DIRECTIVES else Unknown("fixed", span, "the time zone")
+    is_zone = all(clocks.shows_only_the_zone(text or "") for text in layouts)
+    return Unknown("fixed", span, "the time zone") if is_zone else _slow(shown)
 
 
 def clock_attribute(clock: Varying, name: str, span: Span) -> Value:
-    if name in _ZONE_NAMES:
+    if name in clocks.ZONE_NAMES:
         return Unknown("fixed", span, "the time zone")
-    return _slow(clock) if name in _COARSE_NAMES else clock
+    return _slow(clock) if name in clocks.COARSE_NAMES else clock
 
 
 def clock_method(clock: Varying, name: str, arguments: Arguments) -> Value:
@@ -61,7 +49,7 @@ def clock_method(clock: Varying, name: str, arguments: Arguments) -> Value:
         return clock if _FINE_TOKENS.search(re.sub(r"\[.*?\]", "", tokens)) else _slow(clock)
     if name == "replace" and {"minute", "second"} <= arguments.keywords.keys():
         return _slow(clock)
-    if name in ("floor", "start_of", "round") and string(first) in _COARSE_UNITS:
+    if name in ("floor", "start_of", "round") and string(first) in clocks.COARSE_UNITS:
         return _slow(clock)
     if name == "isoformat":
         iso = clock.changed(form="iso").via(Step(arguments.at, "", "format"))
@@ -74,14 +62,14 @@ def clock_method(clock: Varying, name: str, arguments: Arguments) -> Value:
 
 
 def sliced_clock(value: Varying, stop: int | None) -> Value:
-    is_date = is_clock(value) and value.form in ("datetime", "iso") and stop is not None and 0 < stop <= _HOUR_IN_ISO
+    is_date = is_clock(value) and value.form in ("datetime", "iso") and clocks.cuts_to_the_hour(stop)
     return _slow(value) if is_date else value
 
 
 def clock_arithmetic(symbol: str, left: Value, right: Value) -> Value | None:
     if not isinstance(left, Varying) or not is_clock(left):
         return right if is_clock(right) and symbol == "-" and not isinstance(left, Derived) else None
-    if symbol in ("/", "//") and isinstance(divisor := constant(right), (int, float)) and divisor >= _HOUR:
+    if symbol in ("/", "//") and clocks.is_hours(constant(right)):
         return _slow(left)
     if symbol == "-" or (symbol == "+" and (integer(right) is not None or isinstance(right, Derived))):
         return left

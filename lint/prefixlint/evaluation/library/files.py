@@ -48,10 +48,10 @@ def read_file(machine: Machine, name: str) -> Value | None:
     path = posixpath.normpath(name).removeprefix(_ROOT)
     data = None if path.startswith(("/", "..")) else machine.project.data(path)
     if path.endswith(".py"):
-        machine.project.interests.whole.add(path)  # source that is quoted in a prompt matters to the last byte
+        machine.project.needs_whole(path)  # source that is quoted in a prompt matters to the last byte
     if data is None:
         return None
-    if len(data) > LIMITS.prompt_file_bytes:
+    if len(data) > LIMITS.text_bytes:
         return Unknown("limit", NOWHERE, f"{path}, which is past the size limit")
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
     return Const(text, Span(path, 1, 1, text.count("\n") + 1, 1))

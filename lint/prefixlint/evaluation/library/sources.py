@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from prefixlint.evaluation.frame import Machine, ProgramPoint
+from prefixlint.index.dataflow import qualified_names
+from prefixlint.index.pinning import is_seeded, is_walked_in_order
 from prefixlint.knowledge.sources import Source
 from prefixlint.source.module import Scope
 from prefixlint.values.combine import items_of
@@ -13,10 +14,6 @@ from prefixlint.values.kinds import Arguments, External, Seq, Spread, Unknown, V
 from prefixlint.values.lists import in_stable_order
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import is_nothing
-
-_SEEDS_ITSELF = re.compile(r"random\.seed\(\s*[^\s)]")
-# `os.walk` is put in order by sorting, in place, the list of folders that it hands out.
-_SORTS_IN_PLACE = re.compile(r"\.sort\(|\[:\]\s*=\s*sorted\(")
 
 
 def fixed(arguments: Arguments, hint: str = "") -> Unknown:
@@ -26,11 +23,12 @@ def fixed(arguments: Arguments, hint: str = "") -> Unknown:
 def source_result(source: Source, name: str, arguments: Arguments) -> Value | None:
     """Return what a varying call gives; None if these arguments pin it down."""
     caller = arguments.caller
-    around = caller.machine.project.text_of(caller.scope) if caller and source.kind in ("random", "order") else ""
+    if caller and caller.scope.parent is None and source.kind in ("random", "order"):
+        caller.machine.project.needs_whole(caller.module.path)
     given = arguments.get(0) or arguments.get(None, "seed")
     if source.unless_given and given is not None and not is_nothing(given):
         return None
-    if source.kind == "random" and "random." in name and _SEEDS_ITSELF.search(around):
+    if caller and is_seeded(name, caller.scope):
         return fixed(arguments)
     varying = Varying(source.kind, Pace[source.pace.upper()], arguments.at, arguments.text, source.form)
     if source.kind != "order":
@@ -38,16 +36,9 @@ def source_result(source: Source, name: str, arguments: Arguments) -> Value | No
     if source.form == "completion" and name.endswith("as_completed") and given is not None:
         return Seq((View(Seq(items_of(given)), order=varying),))
     listing = fixed(arguments, "list[str" if source.form in ("names", "paths") else "")
-    if name.endswith("walk") and _SORTS_IN_PLACE.search(around):
+    if caller and is_walked_in_order(name, caller.scope):
         return listing
     return Seq((View(Seq((Spread(listing),)), order=varying),))
-
-
-def qualified_names(scope: Scope) -> list[str]:
-    """Return each dotted name that a function may be imported by, since any folder may be the import root."""
-    folders = scope.module.path.removesuffix(".py").removesuffix("/__init__").split("/")
-    own = [scope.owner.name, scope.name] if scope.owner else [scope.name]
-    return [".".join([*folders[start:], *own]) for start in range(len(folders))]
 
 
 def declared_result(machine: Machine, scope: Scope, arguments: Arguments) -> Value | None:

@@ -1,0 +1,84 @@
+"""The facts of every file: from the cache where its content is the same, and gathered afresh where it is not."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from prefixlint.engine.records import Row, failure_of, unreadable_row
+from prefixlint.limits import LIMITS
+from prefixlint.source.files import Files
+from prefixlint.source.unreadable import Unreadable
+
+if TYPE_CHECKING:
+    from prefixlint.index.facts import Facts
+    from prefixlint.requests.cues import Cues
+
+# A file that does not parse is worth a word if it holds one of these.
+_PROMPT_WORDS = (b"messages", b"system_prompt", b"instructions", b"cache_control", b"SystemMessage")
+
+
+class Kept(NamedTuple):
+    """One file's entry. Its facts stay encoded until a unit of work needs them."""
+
+    digest: str
+    has_sites: bool
+    error: Row | None
+    encoded: str
+    failure: str = ""
+
+
+class FactStore:
+    def __init__(self, files: Files, earlier: dict[str, Kept]) -> None:
+        self.files = files
+        self.kept = {
+            path: entry
+            for path in files.sources
+            if (entry := earlier.get(path)) and entry.digest == files.state(path) and not entry.failure
+        }
+        self.stale = [path for path in files.sources if path not in self.kept]
+
+    def add(self, entries: Iterable[tuple[str, Kept]]) -> None:
+        kept = self.kept | dict(entries)
+        self.kept = {path: kept[path] for path in self.files.sources}
+
+    @cached_property
+    def unreadable(self) -> dict[str, Unreadable]:
+        return {path: Unreadable(*entry.error) for path, entry in self.kept.items() if entry.error}
+
+    def uses_in(self, path: str) -> dict[str, str]:
+        uses: dict[str, str] = json.loads(self.kept[path].encoded)[0]
+        return uses
+
+    @cached_property
+    def facts(self) -> dict[str, Facts]:
+        from prefixlint.index.facts import Facts
+
+        return {path: Facts(*json.loads(entry.encoded)) for path, entry in self.kept.items()}
+
+
+def gather(files: Files, cues: Cues, paths: Sequence[str]) -> list[tuple[str, Kept]]:
+    return [(path, _gathered(files, cues, path)) for path in paths]
+
+
+def _gathered(files: Files, cues: Cues, path: str) -> Kept:
+    from prefixlint.index.facts import facts_of
+    from prefixlint.source.parse import parse
+    from prefixlint.source.project import parsed
+    from prefixlint.source.text import read_source
+
+    data, nothing = files.data(path), "[{},[]]"
+    try:
+        if data is None:
+            raise Unreadable(files.errors.get(path, "it is not a regular file"))
+        # The trees of a large project would not fit in memory. What a prompt needs of them is parsed again.
+        text = parsed(path, data, False).text if files.is_small else read_source(path, data).text
+        facts = facts_of(parsed(path, data, False).tree if files.is_small else parse(text), text, cues)
+    except Unreadable as error:
+        may_matter = data is None or len(data) > LIMITS.source_bytes or any(word in data for word in _PROMPT_WORDS)
+        return Kept(files.state(path), may_matter, unreadable_row(error), nothing)
+    except Exception as error:
+        return Kept(files.state(path), False, None, nothing, failure_of(error))
+    return Kept(files.state(path), bool(facts.sites), None, json.dumps(facts, separators=(",", ":")))

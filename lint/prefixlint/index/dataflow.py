@@ -1,0 +1,278 @@
+"""One step back from any cell: the edges of the project's flow graph, made when they are asked for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from prefixlint.flow.graph import YIELDED, Assigned, Binding, Changed, Defined, Imported, Parameter
+from prefixlint.index.cells import (
+    ITSELF,
+    MARKS,
+    RESULT,
+    Argument,
+    CallSite,
+    Cell,
+    Effect,
+    Entry,
+    Expression,
+    Field,
+    Foreign,
+    Function,
+    Hop,
+    Object,
+    Path,
+    Result,
+    Variable,
+    inner_name,
+    wants_text,
+)
+from prefixlint.index.expressions import operand_hops, part
+from prefixlint.index.facts import Use
+from prefixlint.index.library import function_hops, method_hops
+from prefixlint.index.objects import Objects, Write
+from prefixlint.index.parameters import forwarded, parameter_given
+from prefixlint.index.symbols import Package, Shared, Symbol, Symbols, defined
+from prefixlint.index.variables import assignment_hops, change_hops, without_undone
+from prefixlint.knowledge.sources import Sources
+from prefixlint.knowledge.vocabulary import vocabulary
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Class, Scope, last_name
+from prefixlint.values.trail import Certainty, Pace
+
+
+class Callee(NamedTuple):
+    target: Scope | Class
+    is_bound: bool = False
+    certainty: Certainty = Certainty.SURE
+
+
+class Links(Protocol):
+    """The answers that flows need, and that are themselves found by following flows."""
+
+    def callees(self, callee: Expression) -> list[Callee]: ...
+
+    def callers(self, target: Scope | Class) -> list[CallSite]: ...
+
+    def outside_writes(self, cls: Class, name: str) -> list[Write]: ...
+
+
+class Dataflow:
+    def __init__(self, symbols: Symbols, sources: Sources, links: Links) -> None:
+        self.symbols = symbols
+        self.sources = sources
+        self.links = links
+        self.objects = Objects(symbols, links.callers, links.outside_writes)
+
+    def hops(self, cell: Cell, path: Path) -> list[Hop]:
+        """Return where the part of a cell at `path` comes from. An `Argument` is left to whoever knows the call."""
+
+        def work_out() -> list[Hop]:
+            hops = self._hops(cell, path)
+            return [
+                hop
+                for hop in hops
+                if len(hop.path) <= LIMITS.access_path
+                and not (
+                    type(hop.cell) is Expression and type(hop.cell.node) is ast.Constant and ITSELF not in hop.path
+                )
+            ]
+
+        return self.symbols.project.remembered((self, cell, path), work_out)
+
+    def _hops(self, cell: Cell, path: Path) -> Iterable[Hop]:
+        if isinstance(cell, Expression):
+            return self._expression(cell, path)
+        if isinstance(cell, Variable):
+            return self._bindings(cell.scope, self.symbols.flow(cell.scope).reaching(cell.binding), path)
+        if isinstance(cell, Result):
+            return self._result(cell.scope, path)
+        if isinstance(cell, Effect):
+            changes = self.symbols.flow(cell.scope).bindings.get(cell.name, ())
+            return self._bindings(cell.scope, [change for change in changes if isinstance(change, Changed)], path)
+        if isinstance(cell, Function):
+            return [self._returned(cell.scope, path[1:], None)] if path[:1] == (RESULT,) else ()
+        if isinstance(cell, Object):
+            return self.objects.member_hops(cell, path)
+        if isinstance(cell, Field):
+            return self.objects.field_hops(cell, path)
+        return self._shared(cell, path) if isinstance(cell, Shared) else ()
+
+    def _expression(self, cell: Expression, path: Path) -> Iterable[Hop]:
+        scope, node = cell.scope, cell.node
+        if isinstance(node, ast.Call):
+            return self._call(cell, node, path)
+        if isinstance(node, ast.Name) and (inner := inner_name(scope, node)):
+            return [part(cell, inner[0], (*inner[1], *path))]
+        if isinstance(node, (ast.Name, ast.Attribute)):
+            symbol = self.symbols.denoted(scope, node)
+            binding = self.symbols.flow(scope).binding(node.id, cell.time) if isinstance(node, ast.Name) else None
+            if symbol is not None or binding:
+                return [*self._symbol(symbol, path), *([Hop(Variable(scope, binding), path)] if binding else ())]
+        return operand_hops(cell, path)
+
+    def _symbol(self, symbol: Symbol | None, path: Path) -> list[Hop]:
+        if isinstance(symbol, Package):
+            member = self.symbols.exported(symbol.stem, str(path[0])) if path and path[0] not in MARKS else None
+            return self._symbol(member, path[1:])
+        if isinstance(symbol, Scope):
+            return [Hop(Function(symbol, False), path)]
+        if isinstance(symbol, Class):
+            return [Hop(Object(symbol, is_exact=True, is_made_elsewhere=False, is_class=True), path)]
+        if isinstance(symbol, str):
+            return [Hop(Foreign(symbol), path)] if path[-1:] == (ITSELF,) else []
+        return [Hop(symbol, path, "shared" if symbol.scope.parent is None else "")] if symbol else []
+
+    def _bindings(self, scope: Scope, bindings: list[Binding], wanted: Path) -> Iterator[Hop]:
+        path = without_undone(bindings, wanted)
+        for binding in bindings if path is not None else ():
+            assert path is not None
+            if isinstance(binding, Changed):
+                if binding.how == "passed":
+                    yield from self._passed(scope, binding, path)
+                elif binding.how != "chain":
+                    yield from change_hops(scope, binding, binding.path, path, is_shared=False)
+            elif isinstance(binding, Assigned):
+                typed = self.objects.typed(scope, binding.annotation, path)
+                yield from typed or assignment_hops(scope, binding, path)
+            elif isinstance(binding, Parameter):
+                yield from self._parameter(scope, binding, path)
+            elif isinstance(binding, Imported):
+                yield from self._symbol(self.symbols.imported(scope.module, binding), path)
+            elif isinstance(binding, Defined):
+                yield from self._symbol(defined(scope, binding), path)
+        if scope.parent and bindings and path is not None:
+            yield from self._changes_inside(scope, bindings[0].name, path)
+
+    def _changes_inside(self, scope: Scope, name: str, path: Path) -> Iterator[Hop]:
+        """Yield what the functions defined inside one do to its variable."""
+        for node in self.symbols.flow(scope).functions:
+            inner = scope.module.function(node, scope)
+            flow = self.symbols.flow(inner)
+            if name in flow.bindings and name not in flow.locals and name != scope.receiver:
+                yield from self._bindings(inner, flow.bindings[name], path)
+
+    def _parameter(self, scope: Scope, binding: Parameter, path: Path) -> Iterator[Hop]:
+        name, outer = binding.name, scope.parent or scope
+        if scope.owner and name == scope.receiver:
+            yield Hop(Object(scope.owner, is_class="classmethod" in scope.decorators), path, "shared")
+            return
+        if typed := self.objects.typed(outer, binding.node.annotation, path):
+            yield from typed
+            return
+        yield Hop(Argument(scope, name), path)
+        if RESULT in path[:1] and [p.arg for p in scope.positional if p.arg != scope.receiver] == [name]:
+            yield from (Hop(Function(function, False), path) for function in self._decorated_by(scope))
+        yield from self.objects.typed(outer, binding.node.annotation, path, is_traced=True)
+        for node in (scope.defaults.get(name), binding.node.annotation):
+            if provider := self._dependency(outer, node):
+                yield Hop(Expression(outer, provider, 1 << 30), (RESULT, *path), "shared", (outer, provider), name)
+                return
+        if default := scope.defaults.get(name):
+            yield Hop(Expression(outer, default, 1 << 30), path, "shared", (outer, default), name, cap=Pace.PROCESS)
+
+    def _decorated_by(self, scope: Scope) -> Iterator[Scope]:
+        """Yield the functions that a decorator, or the factory around it, is put on."""
+        for name in filter(None, dict.fromkeys([scope.name, scope.outermost.name])):
+            for module, lines in self.symbols.uses(Use.CALL, name, scope.module.path):
+                yield from (f for f in map(module.scope_at, lines) if name in f.decorators and not f.owner)
+
+    def _dependency(self, scope: Scope, node: ast.expr | None) -> ast.expr | None:
+        """Return the function whose result a web framework passes, as in `Depends(f)`."""
+        for call in getattr(getattr(node, "slice", None), "elts", [node]):
+            if isinstance(call, ast.Call) and call.args and last_name(call) in self.sources.injectors:
+                return call.args[0]
+        return None
+
+    def _passed(self, scope: Scope, change: Changed, path: Path) -> Iterator[Hop]:
+        """A call whose result is not used is there for what it does to its arguments."""
+        call, statement = change.node, self.symbols.flow(scope).statement_at(change.time)
+        if change.path or change.name == scope.receiver or ITSELF in path or not isinstance(statement.node, ast.Expr):
+            return
+        assert isinstance(call, ast.Call) and change.value
+        where = Expression(scope, call, change.time)
+        for target, is_bound, certainty in self.links.callees(where._replace(node=call.func)):
+            if isinstance(target, Scope) and (name := parameter_given(call, change.value, target, is_bound)):
+                entry = Entry(where, call.func, is_bound)
+                yield Hop(Effect(target, name), path, "returned", None, "", entry, certainty=certainty)
+
+    def _shared(self, cell: Shared, path: Path) -> Iterator[Hop]:
+        scope, name = cell
+        flow = self.symbols.flow(scope)
+        self.symbols.project.needs_definition(name)
+        if scope.parent:
+            yield from self._bindings(scope, flow.bindings[name], path)
+            return
+        yield from self._bindings(scope, flow.reaching(flow.binding(name, 1 << 30)), path)
+        lines = self.symbols.lines(Use.STORE, name, scope.module.path)
+        for writer in dict.fromkeys(map(scope.module.scope_at, lines)):
+            inner = self.symbols.flow(writer)
+            for binding in inner.bindings.get(name, ()) if name not in inner.locals else ():
+                hops: Iterable[Hop] = ()
+                if isinstance(binding, Assigned):
+                    hops = assignment_hops(writer, binding, path)
+                elif isinstance(binding, Changed):
+                    hops = change_hops(writer, binding, binding.path, path, is_shared=True)
+                yield from (hop._replace(cap=min(hop.cap, Pace.PROCESS)) for hop in hops)
+
+    def _result(self, scope: Scope, path: Path) -> Iterator[Hop]:
+        flow = self.symbols.flow(scope)
+        if self.sources.is_declared(qualified_names(scope) if self.sources.has_own else ()):
+            return
+        if flow.is_generator:
+            # What a context manager yields is what `with` gets.
+            is_manager = any(name.endswith("contextmanager") for name in scope.decorators)
+            yield from self._bindings(scope, flow.bindings[YIELDED], (0, *path) if is_manager else path)
+        elif typed := self.objects.typed(scope.parent or scope, getattr(scope.node, "returns", None), path):
+            yield from typed
+        else:
+            yield from (Hop(Expression(scope, way.value, way.time), path) for way in flow.exits if way.value)
+
+    def _returned(self, function: Scope, path: Path, entry: Entry | None, certainty: Certainty = Certainty.SURE) -> Hop:
+        at = (entry.call.scope, entry.call.node) if entry else None
+        return Hop(Result(function), path, "returned", at, function.name, entry, kept_for(function), certainty)
+
+    def _call(self, cell: Expression, call: ast.Call, path: Path) -> Iterator[Hop]:
+        if isinstance(call.func, ast.Name) and call.func.id == "super":
+            yield from self.objects.super_hops(cell.scope, path)
+            return
+        callee = (forwarded(call) if last_name(call) not in vocabulary().lazy_forwarders else None) or call.func
+        symbol = self.symbols.denoted(cell.scope, callee.value if isinstance(callee, ast.Subscript) else callee)
+        if isinstance(symbol, str) and not isinstance(callee, ast.Subscript | ast.Call):
+            yield from function_hops(cell, symbol, path, self.sources) if not self.sources.is_declared([symbol]) else ()
+            return
+        callees = self.links.callees(cell._replace(node=callee))
+        for target, is_bound, certainty in callees:
+            if isinstance(target, Class):
+                yield from self.objects.construction_hops(cell, target, path)
+            elif not self._is_a_search(target):
+                yield self._returned(target, path, Entry(cell, callee, is_bound), certainty)
+        if any(found.certainty is Certainty.SURE for found in callees):
+            return
+        if isinstance(callee, ast.Attribute) and callee is call.func:
+            yield from method_hops(cell, path, self.sources)
+            name, home = callee.attr, cell.scope.module.path
+            uses = (Use.METHOD, Use.OWN_STORE, Use.READ)[: 2 + (getattr(callee.value, "id", 0) == cell.scope.receiver)]
+            if name in vocabulary().builtin_methods or not any(self.symbols.files_with(u, name, home) for u in uses):
+                return
+        if not callees and (wants_text(path) or len(path) < 3):
+            # Which function it is may depend on the caller, so the question is carried back with the value.
+            yield part(cell, callee, (RESULT, *path))
+
+    def _is_a_search(self, function: Scope) -> bool:
+        """What a search finds follows from its query in ways that its code does not show."""
+        return self.sources.is_retrieval(function.name) and "query" in function.parameters
+
+
+def kept_for(function: Scope) -> Pace:
+    """Return the fastest that a function's result can change, given any decorator that keeps it."""
+    kept = vocabulary().memoisers
+    return min((Pace[kept[name].upper()] for name in function.decorators if name in kept), default=Pace.REQUEST)
+
+
+def qualified_names(scope: Scope) -> list[str]:
+    """Return each dotted name that a function may be imported by, since any folder may be the import root."""
+    folders = scope.module.path.removesuffix(".py").removesuffix("/__init__").split("/")
+    own = [scope.owner.name, scope.name] if scope.owner else [scope.name]
+    return [".".join([*folders[start:], *own]) for start in range(len(folders))]

@@ -1,0 +1,69 @@
+"""The names and words that mean something, from `vocabulary.toml`."""
+
+import functools
+import re
+from typing import Literal
+
+from prefixlint.knowledge.entries import built_in
+
+Meaning = Literal[
+    "senders",
+    "observers",
+    "participants",
+    "prompts",
+    "turn-lists",
+    "retries",
+    "warmers",
+    "compactors",
+    "change-flags",
+    "model-choices",
+    "settings",
+    "lots",
+    "patterns",
+]
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_MESSAGE_KINDS = ("message", "content", "part")
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        table = built_in("vocabulary.toml")
+        names: dict[str, list[str]] = table["names"]
+        self.words = {meaning: frozenset(words) for meaning, words in table["words"].items()}
+        self.roles: dict[str, str] = table["roles"]
+        self.memoisers: dict[str, str] = table["memoisers"]
+        self.system_fields = tuple(names["system-fields"])
+        self.question_fields = tuple(names["question-fields"])
+        self.rendered = tuple(names["rendered"])
+        self.tool_members = frozenset(names["tool-members"])
+        self.forwarders = frozenset(names["forwarders"])
+        self.mappers = frozenset(names["mappers"])
+        self.lazy_forwarders = frozenset(names["lazy-forwarders"])
+        self.task_starters = frozenset(names["task-starters"])
+        self.builtin_methods = frozenset(name for kind in (str, list, dict, set, bytes, int) for name in dir(kind))
+        self.common_methods = self.builtin_methods | frozenset(names["common-methods"])
+
+
+vocabulary = functools.cache(Vocabulary)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def says(name: str, meaning: Meaning) -> bool:
+    return not vocabulary().words[meaning].isdisjoint(words_of(name))
+
+
+def is_turn_role(name: object) -> bool:
+    return isinstance(name, str) and vocabulary().roles.get(name, "system") != "system" and name != "model"
+
+
+def role_in_class(name: str) -> str:
+    """Return the role that a name such as `HumanMessage` or `SystemPromptPart` gives; "" for any other."""
+    words = [word for word in words_of(name.rpartition(".")[2]) if word not in ("chat", "prompt")]
+    pairs = zip(words, words[1:], strict=False)  # noqa: RUF007
+    roles = (vocabulary().roles.get(word, "") for word, kind in pairs if kind in _MESSAGE_KINDS and word != "model")
+    return next(filter(None, roles), "") if name.rpartition(".")[2][:1].isupper() else ""

@@ -1,0 +1,69 @@
+"""Putting a traced flow into a layout that could not follow it. It becomes one more varying part, with no size."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.leaves import Leaf
+from prefixlint.layouts.parts import Block
+from prefixlint.source.module import Scope
+from prefixlint.tracing.tracer import TracedFlow
+from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Unknown, Varying
+from prefixlint.values.trail import Certainty, Step
+from prefixlint.values.truth import is_past_limit
+
+
+def _printed(layout: Layout) -> list[tuple[Block, Leaf]]:
+    blocks = (block for block in layout.blocks if not block.is_history)
+    return [(block, leaf) for block in blocks for leaf in layout.walk(block).leaves if not leaf.fork]
+
+
+def holds(layout: Layout, flow: TracedFlow) -> bool:
+    """Say whether the evaluator followed the flow itself, and so knows more about it."""
+    # A set that is made from other sets is a source of its own.
+    places = flow.places if flow.source.kind == "order" else {flow.source.span}
+    return any(isinstance(leaf.value, Varying) and leaf.value.at in places for _, leaf in _printed(layout))
+
+
+def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
+    """Add a flow where the evaluator lost sight of it. Return the reason if the evaluator vetoes it instead."""
+    unknowns = [(block, leaf) for block, leaf in _printed(layout) if isinstance(leaf.value, Unknown)]
+    shared = {id(leaf): sum(step.span in flow.places for step in leaf.trail) for _, leaf in unknowns}
+    on_the_way = [(block, leaf) for block, leaf in unknowns if _is_on_the_way(leaf, flow)]
+    blocks = [block for block in layout.blocks if block.tier == flow.sink.tier]
+    # The items of a collection may be unknown while its order is not.
+    if not any(flow.source.kind != "order" or not _is_inside(leaf, flow) for _, leaf in on_the_way):
+        if not blocks and not layout.is_limited and not any(is_past_limit(b.content) for b in layout.history):
+            return "it is not ahead of the history"
+        is_cut_short = layout.is_limited or any(_was_given_up(leaf) for block, leaf in unknowns if block in blocks)
+        was_followed = all(cell.scope in evaluated for cell in flow.cells) and not flow.is_stored_from_outside
+        if blocks and was_followed and not is_cut_short:
+            return "the prompt was followed all the way, and does not print it"
+    near = on_the_way or [(block, leaf) for block, leaf in unknowns if shared[id(leaf)]]
+    block, leaf = max(near, key=lambda pair: shared[id(pair[1])], default=(None, None))
+    if block is None:
+        # With no sign of which block it is in, the last is the one least likely to be ahead of a breakpoint.
+        block = blocks[-1] if blocks else layout.add_unseen("tools" if flow.sink.tier == "tools" else "system")
+    source = flow.source
+    doubts = [step for step in (*layout.trail, *(leaf.trail if leaf else ())) if step.kind == "quiet"]
+    unproven = Step(
+        layout.span, "", "quiet", flow.pace, min(flow.certainty, Certainty.SURE if on_the_way else Certainty.LIKELY)
+    )
+    varying = Varying(source.kind, source.pace, source.span, source.text, source.form)
+    layout.walk(block).leaves.append(Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0))
+    return ""
+
+
+def _is_inside(leaf: Leaf, flow: TracedFlow) -> bool:
+    at = getattr(leaf.value, "at", NOWHERE)
+    return getattr(leaf.value, "kind", "") == "fixed" or flow.source.span.contains(at) or at not in flow.places
+
+
+def _was_given_up(leaf: Leaf) -> bool:
+    return is_past_limit(leaf.value) or leaf.value.original is TOO_COSTLY
+
+
+def _is_on_the_way(leaf: Leaf, flow: TracedFlow) -> bool:
+    first = next((step.span for step in leaf.trail if step.kind != "quiet"), None)
+    return getattr(leaf.value, "at", None) in flow.places or first in flow.places

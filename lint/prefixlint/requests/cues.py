@@ -1,0 +1,204 @@
+"""Telling from syntax alone which nodes may be a request or a prompt."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from prefixlint.index.expressions import is_system_role
+from prefixlint.index.facts import Facts, Use
+from prefixlint.knowledge.markers import MARKER_WORD
+from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.vocabulary import role_in_class, says, vocabulary, words_of
+from prefixlint.source.module import FunctionNode, last_name
+
+CACHE_READS = ("cache_read_input_tokens", "cacheReadInputTokens")
+TEMPLATE_MAKERS = ("from_messages", "ChatPromptTemplate")
+TEMPLATE_USES = (
+    *("invoke", "ainvoke", "stream", "astream", "partial"),
+    *("format", "format_messages", "format_prompt", "aformat", "aformat_messages", "aformat_prompt"),
+)
+_KEYS = ("role", "system", "messages", "instructions", "description", "input_schema", "prompt_cache_key")
+
+Entries = dict[object, ast.expr]
+
+
+def entries_of(node: ast.AST) -> Entries:
+    if isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values, strict=True)
+        return {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
+    return {keyword.arg: keyword.value for keyword in node.keywords} if isinstance(node, ast.Call) else {}
+
+
+def is_mapping(node: ast.AST) -> bool:
+    return isinstance(node, ast.Dict) or (isinstance(node, ast.Call) and last_name(node) == "dict")
+
+
+def names_a_sender(name: str) -> bool:
+    return says(name, "senders") and not says(name, "observers")
+
+
+def is_sending(call: ast.Call) -> bool:
+    """Such a call is laid out in its own right, so nothing that it leads to need look behind it."""
+    keywords = {keyword.arg for keyword in call.keywords}
+    return "messages" in keywords and (names_a_sender(last_name(call)) or "system" in keywords)
+
+
+def is_system_message(node: ast.AST, entries: Entries) -> bool:
+    if isinstance(node, ast.Tuple):
+        is_pair = len(node.elts) == 2 and not isinstance(node.elts[1], ast.Constant)
+        return is_pair and getattr(node.elts[0], "value", None) == "system"
+    if "role" in entries:
+        return is_system_role(entries["role"])
+    name = last_name(node) if isinstance(node, ast.Call) else ""
+    return role_in_class(name) == "system" and words_of(name)[0] == "system" and words_of(name)[-1] != "template"
+
+
+def is_given_the_system_role(node: ast.AST) -> bool:
+    """As in `Message("system", text)`."""
+    is_call = isinstance(node, ast.Call) and len(node.args) > 1 and getattr(node.args[0], "value", None) == "system"
+    return is_call and words_of(last_name(node))[-1:] in (("message",), ("msg",))
+
+
+def is_body(entries: Entries) -> bool:
+    if "messages" in entries:
+        return bool(entries.keys() & {"model", "anthropic_version", "max_tokens"})
+    return "prompt_cache_key" in entries or {"model", "input", "instructions"} <= entries.keys()
+
+
+def is_tool_schema(node: ast.AST, entries: Entries) -> bool:
+    if "name" in entries and entries.keys() & {"input_schema", "inputSchema", "parameters"}:
+        return "description" in entries or ("input_schema" in entries and is_mapping(node))
+    is_built = not isinstance(entries.get("description", ast.Constant(None)), ast.Constant)
+    return is_built and isinstance(node, ast.Call) and "tool" in _last_words(node.func)
+
+
+def _last_words(callee: ast.expr) -> tuple[str, ...]:
+    """Return the last word of a callee's name, and that of the class that it is a method of."""
+    owner = last_name(callee.value) if isinstance(callee, ast.Attribute) else ""
+    return words_of(last_name(callee))[-1:] + (words_of(owner)[-1:] if owner[:1].isupper() else ())
+
+
+def tool_description(node: ast.ClassDef) -> ast.stmt | None:
+    """Return what describes a tool class to the model, unless that is a plain constant."""
+    members: dict[str, ast.stmt] = {}
+    for statement in node.body:
+        targets = getattr(statement, "targets", None) or [getattr(statement, "target", statement)]
+        members[getattr(statement, "name", None) or last_name(targets[0])] = statement
+    found = members.get("description")
+    if found is None or isinstance(getattr(found, "value", found), (ast.Constant, type(None))):
+        return None
+    is_named_so = any(words_of(name)[-1:] == ("tool",) for name in (node.name, *map(last_name, node.bases)))
+    return found if is_named_so or ("name" in members and members.keys() & vocabulary().tool_members) else None
+
+
+def is_system_class(node: ast.ClassDef) -> bool:
+    return any(role_in_class(last_name(base)) == "system" for base in node.bases)
+
+
+def takes_a_prompt(call: ast.Call, entries: Entries) -> bool:
+    if "CachedContent" in last_name(call) or says(last_name(call), "observers"):
+        return False  # the first is stored once, under a name
+    texts = [entries[name] for name in vocabulary().system_fields if name in entries]
+    if "system" in entries and names_a_sender(last_name(call)) and not is_sending(call):
+        texts.append(entries["system"])
+    return not all(isinstance(text, ast.Constant) for text in texts) if texts else is_sending(call)
+
+
+def sends_its_first_argument(call: ast.Call) -> bool:
+    return bool(call.args) and getattr(call.args[0], "id", "") == "messages" and names_a_sender(last_name(call))
+
+
+def names_system_text(function: str) -> bool:
+    endings = (f"_{name}" for name in vocabulary().system_fields[:4])
+    return function == "get_instructions" or f"_{function}".endswith(tuple(endings))
+
+
+def stored_key(node: ast.AST) -> str:
+    """Return the attribute or key that a statement stores something other than a constant in."""
+    match node:
+        case ast.Assign(value=ast.Constant()) | ast.AnnAssign(value=None | ast.Constant()):
+            return ""
+        case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+            key = target.attr.lstrip("_") if isinstance(target, ast.Attribute) else getattr(target, "slice", None)
+            key = getattr(key, "value", key)
+            return key if isinstance(key, str) else ""
+    return ""
+
+
+def has_a_marker(node: ast.AST, entries: Entries) -> bool:
+    return is_mapping(node) and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries)
+
+
+def last_word(pattern: str) -> str:
+    return pattern.replace("*", ".").rpartition(".")[2]
+
+
+def _first_word(pattern: str) -> str:
+    return pattern.replace("*", ".").partition(".")[0]
+
+
+class _IsCue(dict[str | None, bool]):
+    def __missing__(self, word: str | None) -> bool:
+        self[word] = found = word is not None and (
+            word in _KEYS or word in vocabulary().system_fields or bool(MARKER_WORD.match(word) or role_in_class(word))
+        )
+        return found
+
+
+class Cues:
+    """Finds the lines worth a closer look, for the index's one pass over a file."""
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        self.is_cue = _IsCue()
+        self._shapes = [(shape, _gates(shape)) for shape in shapes]
+
+    def fits(self, node: ast.AST) -> bool:
+        if isinstance(node, FunctionNode):
+            return names_system_text(node.name)
+        if isinstance(node, ast.ClassDef):
+            return bool(tool_description(node)) or is_system_class(node)
+        if isinstance(node, ast.stmt):
+            key = stored_key(node)
+            return key in (*vocabulary().system_fields, "prompt_cache_key") or bool(MARKER_WORD.match(key))
+        entries = entries_of(node)
+        if is_system_message(node, entries) or is_tool_schema(node, entries) or has_a_marker(node, entries):
+            return True
+        if is_mapping(node) or not isinstance(node, ast.Call):
+            return is_body(entries)
+        return is_given_the_system_role(node) or takes_a_prompt(node, entries) or sends_its_first_argument(node)
+
+    def among(self, facts: Facts, text: str) -> Iterator[int]:
+        for shape in self.shapes_in(text):
+            for name in (*shape.calls, *shape.methods, *shape.decorators):
+                yield from _lines_calling(facts, name, is_method=name in shape.methods)
+        if uses_templates(text):
+            yield from (line for name in (*TEMPLATE_USES, *TEMPLATE_MAKERS) for line in facts.lines(Use.CALL, name))
+        yield from [0] if any(name in text for name in CACHE_READS) else ()  # no request, but its usage is judged
+
+    def shapes_in(self, text: str) -> list[Shape]:
+        """Return the entries of the tables that a file may use: it names their package, as an import must."""
+        return [shape for shape, gates in self._shapes if all(any(word in text for word in gate) for gate in gates)]
+
+
+def uses_templates(text: str) -> bool:
+    return "langchain" in text or "chain.invoke(" in text or "chain.ainvoke(" in text
+
+
+def _gates(shape: Shape) -> list[set[str]]:
+    gates = [set(map(_first_word, shape.imports))]
+    gates += [set(map(_first_word, (*shape.calls, *shape.receivers)))] if shape.is_built_in else []
+    gates += [set(shape.also_needs), set(shape.needs) - {"input"}] if shape.also_needs else []
+    return [gate for gate in gates if gate]
+
+
+def _lines_calling(facts: Facts, pattern: str, is_method: bool) -> list[int]:
+    name, outer = last_word(pattern), pattern.split(".")[-2:-1]
+    if is_method and outer:
+        # The method may also be handed to a helper, or be kept under another name.
+        has_outer = bool(facts.lines(Use.READ, outer[0]))
+        return [*facts.lines(Use.CALL, name), *facts.lines(Use.READ, name)] if has_outer else []
+    if pattern.endswith("*" + name):
+        called = (use[1:] for use in facts.uses if use[0] == Use.CALL.value and use.endswith(name))
+        return [line for callee in called for line in facts.lines(Use.CALL, callee)]
+    return facts.lines(Use.CALL, name)

@@ -1,0 +1,78 @@
+"""The expressions of a site that become its system text, its tools and its history."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from prefixlint.flow.occurrences import Occurrence
+from prefixlint.index.cells import ITEM, ORDER, RESULT, Object, Path, Result, expression_at
+from prefixlint.knowledge.requests import Shape
+from prefixlint.requests.cues import entries_of
+from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
+from prefixlint.source.module import FunctionNode
+from prefixlint.tracing.tracer import Sink
+
+_CONTENT = ("content", "text", "parts", "blocks")
+
+
+def sinks_of(occurrence: Occurrence, shape: Shape) -> Iterator[Sink]:
+    node, scope = occurrence.node, occurrence.scope
+    if isinstance(node, ast.ClassDef):
+        cell = Object(scope.module.class_of(node, scope), is_exact=True)
+        yield Sink("tools", (cell, ("description",))) if shape is TOOL else Sink("system", (cell, ("content",)))
+    elif isinstance(node, FunctionNode):
+        if "function" in shape.system:
+            yield Sink("system", (Result(scope.module.scope_at(node.lineno)), ()))
+    elif shape is not MARKED:
+        for tier, inner, path in _parts(node, shape):
+            if not isinstance(inner, ast.Constant):
+                yield Sink(tier, (expression_at(occurrence, inner), path))
+
+
+def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
+    entries = entries_of(node)
+    if shape is SYSTEM:
+        yield "system", getattr(node, "value"), ()  # noqa: B009  # a `return` or an assignment
+    elif shape is MESSAGES:
+        positional = getattr(node, "elts", None) or getattr(node, "args", [])
+        given = [entries[key] for key in _CONTENT if key in entries] or positional[-1:]
+        yield from (("system", inner, ()) for inner in given)
+    elif shape is TOOL:
+        keys = ("name", "description", "parameters", "input_schema", "inputSchema")
+        yield from (("tools", entries[key], ()) for key in keys if key in entries)
+    elif isinstance(node, (ast.Call, ast.Dict)):
+        for tier, paths in (("system", shape.system), ("tools", shape.tools), ("messages", shape.messages)):
+            is_moved = bool(shape.moves_to_tail) and shape.moves_to_tail[1] in entries
+            paths = tuple(dotted for dotted in paths if not (is_moved and dotted == shape.moves_to_tail[0]))
+            for inner, path in (found for dotted in paths for found in _argument(node, shape, dotted)):
+                if tier == "tools" and entries.keys() & shape.sorts_tools:
+                    path += (ITEM,)
+                yield tier, inner, (*path, ORDER) if tier == "messages" else path
+                if shape.agent and tier == "system":
+                    yield tier, inner, (*path, RESULT)
+
+
+def _argument(node: ast.Call | ast.Dict, shape: Shape, dotted: str) -> Iterator[tuple[ast.expr, Path]]:
+    first, *rest = dotted.split(".")
+    entries, positional = entries_of(node), getattr(node, "args", [])
+    if isinstance(node, ast.Dict):
+        unpacked = [value for key, value in zip(node.keys, node.values, strict=True) if key is None]
+    else:
+        unpacked = [keyword.value for keyword in node.keywords if not keyword.arg]
+        unpacked += [_dumped(entries[key]) for key in shape.body if key in entries]
+        if first == "messages" and positional and getattr(positional[0], "id", "") == first:
+            first = "0"
+    if first.isdecimal():
+        yield from ((inner, tuple(rest)) for inner in positional[int(first) : int(first) + 1])
+    elif first in entries:
+        yield entries[first], tuple(rest)
+    elif first != "self":
+        yield from ((inner, (first, *rest)) for inner in unpacked)
+
+
+def _dumped(body: ast.expr) -> ast.expr:
+    """See through `json.dumps(body).encode()`."""
+    while isinstance(body, ast.Call) and isinstance(body.func, ast.Attribute) and body.func.attr in ("dumps", "encode"):
+        body = body.args[0] if body.func.attr == "dumps" and body.args else body.func.value
+    return body

@@ -1,0 +1,1 @@
+"""Follows each cause forwards to each prompt, with no budget. It knows no rule and no provider."""

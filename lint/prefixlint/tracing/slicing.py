@@ -1,0 +1,83 @@
+"""The part of the flow graph that can reach a prompt. Causes are many, so it is found from the prompts backwards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from prefixlint.index.cells import Argument, CallSite, Effect, Entry, Field, Hop, Object, Result, State
+from prefixlint.index.links import Index
+from prefixlint.index.parameters import argument_hops, passed_hops
+from prefixlint.index.symbols import Shared
+from prefixlint.source.module import Scope
+
+
+class Edge(NamedTuple):
+    """A hop, seen from the state that it leads back to."""
+
+    to: State
+    hop: Hop
+    site: CallSite | None = None
+
+
+def is_shared(state: State) -> bool:
+    """Say whether a state outlives any one call, so that what is read from it may have come in by any."""
+    cell = state[0]
+    return type(cell) is Field or type(cell) is Object or (type(cell) is Shared and cell.scope.parent is None)
+
+
+class Slice:
+    """A state is *open* if any caller of its function matters. In a function that was entered by way of its result,
+    only the calls that entered it do."""
+
+    def __init__(self, index: Index, sinks: Iterable[State]) -> None:
+        self.index = index
+        self.onward: dict[State, list[Edge]] = {sink: [] for sink in sinks}
+        self._open = dict.fromkeys(self.onward, True)
+        self._pending = [(sink, True) for sink in self.onward]
+        self._entries: dict[Scope, dict[Entry, bool]] = {}
+        self._wanted: dict[Scope, list[State]] = {}
+        self._expanded: set[State] = set()
+        for state, is_open in self._pending:
+            self._expand(state, is_open)
+
+    def _expand(self, state: State, is_open: bool) -> None:
+        cell, path = state
+        is_new = state not in self._expanded
+        self._expanded.add(state)
+        if type(cell) is Argument:
+            if is_open or cell.scope.outermost is not cell.scope:
+                for site in self.index.callers(cell.scope):
+                    for hop in argument_hops(site, cell.scope, cell.name, path):
+                        self._link(state, hop._replace(certainty=site.certainty), is_open, True, site)
+            if is_new:
+                self._wanted.setdefault(cell.scope, []).append(state)
+                for entry, was_open in list(self._entries.get(cell.scope, {}).items()):
+                    self._return_to(entry, state, was_open)
+            return
+        is_open = is_open or is_shared(state)
+        for hop in self.index.dataflow.hops(cell, path):
+            if hop.how != "returned":
+                self._link(state, hop, is_open, is_new)
+                continue
+            assert isinstance(hop.cell, (Result, Effect))
+            self._link(state, hop, hop.entry is None, is_new)
+            entries = self._entries.setdefault(hop.cell.scope, {})
+            if hop.entry and (hop.entry not in entries or is_open > entries[hop.entry]):
+                entries[hop.entry] = is_open
+                for wanted in self._wanted.get(hop.cell.scope, ()):
+                    self._return_to(hop.entry, wanted, is_open)
+
+    def _return_to(self, entry: Entry, state: State, is_open: bool) -> None:
+        cell, path = state
+        assert isinstance(cell, Argument)
+        for hop in passed_hops(entry, cell.scope, cell.name, path):
+            self._link(state, hop, is_open, is_new=True)
+
+    def _link(self, state: State, hop: Hop, is_open: bool, is_new: bool, site: CallSite | None = None) -> None:
+        earlier = hop.cell, hop.path
+        if is_new:
+            self.onward.setdefault(earlier, []).append(Edge(state, hop, site))
+        if earlier not in self._open or is_open > self._open[earlier]:
+            self._open[earlier] = is_open
+            self._pending.append((earlier, is_open))

@@ -1,0 +1,132 @@
+"""The flows from every source to some sinks."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Guard
+from prefixlint.index.cells import Argument, CallSite, Expression, Field, State
+from prefixlint.index.links import Index
+from prefixlint.source.module import Scope
+from prefixlint.span import Span
+from prefixlint.tracing.propagation import Arrival, Propagation
+from prefixlint.tracing.slicing import Edge, Slice
+from prefixlint.tracing.sources import Source, source_at
+from prefixlint.values.trail import Certainty, Pace, Step, Trail
+
+HISTORY_KINDS = ("window", "editor")
+_NOTES = {
+    "text": "written into the text",
+    "list": "added to the list",
+    "stored": "stored in `{}`",
+    "passed": "passed to {}",
+    "returned": "returned by `{}`",
+}
+
+
+class Sink(NamedTuple):
+    """A place where a value becomes a part of a prompt."""
+
+    tier: str
+    state: State
+
+
+class TracedFlow:
+    def __init__(self, sink: Sink, propagation: Propagation, arrival: Arrival) -> None:
+        self.sink = sink
+        self.source: Source = propagation.source
+        self.pace: Pace = arrival.pace
+        self.certainty: Certainty = arrival.certainty
+        self._propagation = propagation
+        self._arrival = arrival
+
+    @cached_property
+    def route(self) -> list[Edge]:
+        return self._propagation.route(self._arrival)
+
+    @cached_property
+    def trail(self) -> Trail:
+        steps = []
+        for edge in self.route:
+            hop = edge.hop
+            if hop.at and hop.how in _NOTES:
+                note = _NOTES[hop.how].format(hop.subject or "the lambda")
+                kind = "text" if hop.how == "text" else "list" if hop.how == "list" else "flow"
+                steps.append(Step(hop.at[0].module.span(hop.at[1]), note, kind))  # type: ignore[arg-type]
+        return tuple(steps)
+
+    @cached_property
+    def cells(self) -> list[Expression]:
+        """The expressions that it passes."""
+        start = Expression(self.source.scope, self.source.node, self.source.time)
+        return [start, *(edge.to[0] for edge in self.route if isinstance(edge.to[0], Expression))]
+
+    @cached_property
+    def places(self) -> set[Span]:
+        found = {cell.scope.module.span(cell.node) for cell in self.cells}
+        parameters = (edge.to[0] for edge in self.route if isinstance(edge.to[0], Argument))
+        found.update(cell.scope.module.span(cell.scope.parameters[cell.name]) for cell in parameters)
+        return found | {step.span for step in self.trail}
+
+    @property
+    def is_stored_from_outside(self) -> bool:
+        """It is put in an attribute by something other than the object itself."""
+        stores = (edge.hop.cell for edge in self.route if isinstance(edge.to[0], Field))
+        return any(isinstance(cell, Expression) and cell.scope.parent and not cell.scope.owner for cell in stores)
+
+    @cached_property
+    def callers(self) -> tuple[CallSite, ...]:
+        """The chain of calls by which it comes to the sink's function, innermost first."""
+        chain: list[CallSite] = []
+        scope = getattr(self.sink.state[0], "scope", None)
+        for edge in self._propagation.open_calls(self._arrival):
+            if edge.site is None or getattr(edge.to[0], "scope", None) is not scope:
+                break
+            chain.append(edge.site)
+            scope = edge.site.occurrence.scope
+        return tuple(chain)
+
+    @cached_property
+    def guards(self) -> list[tuple[Scope, Guard]]:
+        """The conditions under which it is stored or returned on its way."""
+        found: list[tuple[Scope, Guard]] = []
+        for edge in self.route:
+            cell, outer = edge.hop.cell, edge.to[0]
+            if not isinstance(cell, Expression):
+                continue
+            if isinstance(outer, Expression) and isinstance(outer.node, ast.IfExp):
+                found.append((cell.scope, Guard(outer.node.test, cell.time, cell.node is outer.node.body)))
+            elif not isinstance(outer, (Expression, Argument)):
+                flow = flow_of(cell.scope)
+                found += [(cell.scope, guard) for guard in flow.conditions(flow.statement_at(cell.time))]
+        return list(dict.fromkeys(found))
+
+
+def trace(index: Index, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
+    """Yield the worst flow from each source to each sink. Into a history, only what cuts or edits it is followed."""
+    for is_history in (False, True):
+        wanted: dict[State, list[Sink]] = {}
+        for sink in sinks:
+            if (sink.tier == "messages") == is_history:
+                wanted.setdefault(sink.state, []).append(sink)
+        graph = Slice(index, wanted)
+        worst: dict[tuple[ast.expr, Sink], TracedFlow] = {}
+        for state in graph.onward:
+            source = source_at(index, *state)
+            if source is None or (source.kind in HISTORY_KINDS) != is_history:
+                continue
+            propagation = Propagation(graph, source, state)
+            for arrival in propagation.arrivals:
+                for sink in wanted.get(arrival.state, ()):
+                    known = worst.get((source.node, sink))
+                    if known is None or _harm(arrival) > _harm(known):
+                        worst[source.node, sink] = TracedFlow(sink, propagation, arrival)
+        yield from worst.values()
+
+
+def _harm(found: Arrival | TracedFlow) -> tuple[bool, Pace, Certainty]:
+    return found.pace > Pace.SLOW and found.certainty > Certainty.DOUBTFUL, found.pace, found.certainty
