@@ -1,4 +1,4 @@
-"""Every cap on input and work. docs/limits.md says what happens past each. The tracer has none but `access_path`."""
+"""Every cap on input and work. docs/limits.md says what happens past each."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,9 @@ class Limits(NamedTuple):
     """Values within values, and sixty for each call within a call. The stack is sized for it."""
     breadth: int = 24
     """Choices that multiply before they are widened, views of one request, and overrides of one method."""
-    access_path: int = 5
+    records: int = 3
+    """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
+    access_path: int = 4
     """Keys into one value. A structure that holds itself has paths of any length."""
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from prefixlint.fixes.code import Code
@@ -12,7 +13,7 @@ from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 from prefixlint.source.unreadable import Unreadable
 
-_MOST_FILES = 40
+_MOST_FILES = 8  # each is parsed whole, on every run that offers the fix
 
 
 class Mention(NamedTuple):
@@ -31,11 +32,11 @@ def nowhere(name: str, code: Code) -> list[Mention]:
 
 def mentions_elsewhere(project: Project, name: str, code: Code) -> list[Mention] | None:
     """Tests count too, since a fix must not break them."""
-    words = re.findall(r"\w+", name)
-    if not words:
-        return None
-    candidates = set.intersection(*(set(project.search(word)) for word in words))
-    paths = [path for path in candidates if not name.isascii() or name.encode() in (project.data(path) or b"")]
+    if not name.isascii():
+        return None  # its bytes depend on each file's encoding
+    whole = re.compile(rb"%b(?<!\w%b)(?!\w)" % ((re.escape(name.encode()),) * 2))
+    holders = (path for path in project.files_holding(name) if whole.search(project.data(path) or b""))
+    paths = list(islice(holders, _MOST_FILES + 1))
     if len(paths) > _MOST_FILES:
         return None
     found: list[Mention] = []
@@ -56,7 +57,7 @@ def code_in(project: Project, path: str) -> Code | None:
         code = copy(_code_of(module))
     except Unreadable:
         return None
-    code.note = project.look_for
+    code.note = project.needs_uses
     return code
 
 

@@ -17,7 +17,7 @@ def named_types(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.Constant(value=str(text)) if text.isidentifier():
             return [ast.copy_location(ast.Name(text), node)]
-        case ast.Constant():
+        case ast.Constant(value=None):
             return []
         case ast.BinOp(left=left, right=right):
             return [*named_types(left), *named_types(right)]

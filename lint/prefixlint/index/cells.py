@@ -10,6 +10,7 @@ from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Binding
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.symbols import Shared
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.values.trail import Certainty, Pace
 
@@ -192,9 +193,11 @@ def unpacking(target: ast.expr, path: Path = ()) -> list[tuple[str, Path]]:
 
 
 def key_of(node: ast.AST) -> str | int:
-    """Return the step that a subscript takes."""
+    """Return the step that a subscript takes. A constant that is known by its name stands for itself."""
     if isinstance(node, ast.Constant) and isinstance(node.value, (str, int)):
         return node.value
+    if isinstance(node, (ast.Name, ast.Attribute)) and (name := last_name(node)).isupper() and len(name) > 1:
+        return name
     return ITEM if isinstance(node, ast.UnaryOp) else ANY_KEY
 
 
@@ -206,11 +209,21 @@ def into_item(path: Path, position: int | None = None) -> Path | None:
     return path[1:] if is_item else None
 
 
-def into_entry(path: Path, key: str | int) -> Path | None:
-    """Return what is wanted of an entry or attribute, if `path` is wanted of its holder."""
-    if key in (ITEM, ANY_KEY):
-        return path[1:] if not path or path[0] not in (ORDER, ITSELF, RESULT) else None
-    return path[1:] if not path or path[0] in (key, ANY_KEY, ITEM) else None
+def into_entry(path: Path, key: str | int, is_table: bool = False) -> Path | None:
+    """Return what is wanted of an entry or attribute, if `path` is wanted of its holder.
+
+    Where only one side shows its key, the match is a guess. Guesses that are built on each other join everything, so
+    one holds only if the entry is printed or called as it is, or stands in a table of its like.
+    """
+    if not path or path[0] == key or (key in (ITEM, ANY_KEY) and path[0] in (ITEM, ANY_KEY)):
+        return path[1:]
+    is_guess = path[0] in (ITEM, ANY_KEY) or (key in (ITEM, ANY_KEY) and path[0] not in MARKS)
+    return path[1:] if is_guess and (is_table or all(step in MARKS for step in path[1:])) else None
+
+
+def crosses_calls(path: Path) -> bool:
+    """Say whether a path is short enough to be carried into or out of a function."""
+    return len(path) < LIMITS.access_path and sum(step not in MARKS for step in path) < LIMITS.access_path - 1
 
 
 def wants_order(path: Path) -> bool:

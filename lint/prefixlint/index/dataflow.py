@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from prefixlint.flow.graph import YIELDED, Assigned, Binding, Changed, Defined, Imported, Parameter
 from prefixlint.index.cells import (
+    ITEM,
     ITSELF,
     MARKS,
     RESULT,
@@ -25,18 +27,19 @@ from prefixlint.index.cells import (
     Path,
     Result,
     Variable,
+    crosses_calls,
     inner_name,
     wants_text,
 )
 from prefixlint.index.expressions import operand_hops, part
 from prefixlint.index.facts import Use
-from prefixlint.index.library import function_hops, method_hops
+from prefixlint.index.library import DUMPING_METHODS, function_hops, method_hops
 from prefixlint.index.objects import Objects, Write
 from prefixlint.index.parameters import forwarded, parameter_given
 from prefixlint.index.symbols import Package, Shared, Symbol, Symbols, defined
 from prefixlint.index.variables import assignment_hops, change_hops, without_undone
 from prefixlint.knowledge.sources import Sources
-from prefixlint.knowledge.vocabulary import vocabulary
+from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.values.trail import Certainty, Pace
@@ -53,7 +56,7 @@ class Links(Protocol):
 
     def callees(self, callee: Expression) -> list[Callee]: ...
 
-    def callers(self, target: Scope | Class) -> list[CallSite]: ...
+    def callers(self, target: Scope | Class, parameter: str = "") -> list[CallSite]: ...
 
     def outside_writes(self, cls: Class, name: str) -> list[Write]: ...
 
@@ -73,7 +76,7 @@ class Dataflow:
             return [
                 hop
                 for hop in hops
-                if len(hop.path) <= LIMITS.access_path
+                if (crosses_calls(hop.path) if hop.how == "returned" else len(hop.path) <= LIMITS.access_path)
                 and not (
                     type(hop.cell) is Expression and type(hop.cell.node) is ast.Constant and ITSELF not in hop.path
                 )
@@ -101,6 +104,12 @@ class Dataflow:
 
     def _expression(self, cell: Expression, path: Path) -> Iterable[Hop]:
         scope, node = cell.scope, cell.node
+        if (
+            path[:1] in (("content",), ("parts",))
+            and isinstance(node, ast.Name)
+            and node.id in _asked_for_a_role(scope)
+        ):
+            return ()  # what a message says is followed from where a system message is made
         if isinstance(node, ast.Call):
             return self._call(cell, node, path)
         if isinstance(node, ast.Name) and (inner := inner_name(scope, node)):
@@ -135,7 +144,7 @@ class Dataflow:
                     yield from change_hops(scope, binding, binding.path, path, is_shared=False)
             elif isinstance(binding, Assigned):
                 typed = self.objects.typed(scope, binding.annotation, path)
-                yield from typed or assignment_hops(scope, binding, path)
+                yield from assignment_hops(scope, binding, path) if typed is None else typed
             elif isinstance(binding, Parameter):
                 yield from self._parameter(scope, binding, path)
             elif isinstance(binding, Imported):
@@ -158,13 +167,14 @@ class Dataflow:
         if scope.owner and name == scope.receiver:
             yield Hop(Object(scope.owner, is_class="classmethod" in scope.decorators), path, "shared")
             return
-        if typed := self.objects.typed(outer, binding.node.annotation, path):
+        signature = getattr(scope.node, "args", None)
+        is_bundle = signature is not None and binding.node in (signature.vararg, signature.kwarg)
+        if not is_bundle and (typed := self.objects.typed(outer, binding.node.annotation, path)) is not None:
             yield from typed
             return
         yield Hop(Argument(scope, name), path)
         if RESULT in path[:1] and [p.arg for p in scope.positional if p.arg != scope.receiver] == [name]:
             yield from (Hop(Function(function, False), path) for function in self._decorated_by(scope))
-        yield from self.objects.typed(outer, binding.node.annotation, path, is_traced=True)
         for node in (scope.defaults.get(name), binding.node.annotation):
             if provider := self._dependency(outer, node):
                 yield Hop(Expression(outer, provider, 1 << 30), (RESULT, *path), "shared", (outer, provider), name)
@@ -224,7 +234,9 @@ class Dataflow:
             # What a context manager yields is what `with` gets.
             is_manager = any(name.endswith("contextmanager") for name in scope.decorators)
             yield from self._bindings(scope, flow.bindings[YIELDED], (0, *path) if is_manager else path)
-        elif typed := self.objects.typed(scope.parent or scope, getattr(scope.node, "returns", None), path):
+        elif (
+            typed := self.objects.typed(scope.parent or scope, getattr(scope.node, "returns", None), path)
+        ) is not None:
             yield from typed
         else:
             yield from (Hop(Expression(scope, way.value, way.time), path) for way in flow.exits if way.value)
@@ -242,11 +254,15 @@ class Dataflow:
         if isinstance(symbol, str) and not isinstance(callee, ast.Subscript | ast.Call):
             yield from function_hops(cell, symbol, path, self.sources) if not self.sources.is_declared([symbol]) else ()
             return
+        if last_name(callee) in DUMPING_METHODS and isinstance(callee, ast.Attribute) and path[:1] in ((), (ITEM,)):
+            # All of an object is its ids, its times and every object that it holds. The evaluator judges such a dump.
+            yield from (Hop(cell, (name,)) for name in vocabulary().rendered)
+            return
         callees = self.links.callees(cell._replace(node=callee))
         for target, is_bound, certainty in callees:
             if isinstance(target, Class):
                 yield from self.objects.construction_hops(cell, target, path)
-            elif not self._is_a_search(target):
+            elif not self._is_opaque(target):
                 yield self._returned(target, path, Entry(cell, callee, is_bound), certainty)
         if any(found.certainty is Certainty.SURE for found in callees):
             return
@@ -260,9 +276,25 @@ class Dataflow:
             # Which function it is may depend on the caller, so the question is carried back with the value.
             yield part(cell, callee, (RESULT, *path))
 
-    def _is_a_search(self, function: Scope) -> bool:
-        """What a search finds follows from its query in ways that its code does not show."""
+    def _is_opaque(self, function: Scope) -> bool:
+        """What a search finds, or a model says, follows from the input in ways that the code does not show."""
+        if "messages" in function.parameters and says(function.name, "askers"):
+            return not says(function.name, "prompts") and "messages" not in words_of(function.name)
         return self.sources.is_retrieval(function.name) and "query" in function.parameters
+
+
+@functools.lru_cache(maxsize=1024)
+def _asked_for_a_role(scope: Scope) -> set[str]:
+    names = set()
+    for node in scope.nodes if scope.parent and "role" in scope.text else ():
+        match node:
+            case (
+                ast.Attribute(ast.Name(name), "role")
+                | ast.Subscript(ast.Name(name), ast.Constant("role"))
+                | ast.Call(ast.Attribute(ast.Name(name), "get"), [ast.Constant("role"), *_])
+            ):
+                names.add(name)
+    return names
 
 
 def kept_for(function: Scope) -> Pace:

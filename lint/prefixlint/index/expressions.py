@@ -24,6 +24,7 @@ from prefixlint.index.cells import (
 )
 from prefixlint.knowledge import clocks
 from prefixlint.knowledge.vocabulary import is_turn_role
+from prefixlint.source.module import last_name
 from prefixlint.source.parse import place_fields
 from prefixlint.values.trail import Certainty
 
@@ -114,14 +115,33 @@ def _dict(cell: Expression, node: ast.Dict, path: Path) -> Iterator[Hop]:
     for key, value in entries:
         if key is None:
             yield part(cell, value, path)
-        elif (inner := into_entry(path, key_of(key))) is not None:
+        elif (inner := into_entry(path, key_of(key), _is_made_here(value))) is not None:
             yield part(cell, value, inner)
             yield from [part(cell, key, ())] if not path and not isinstance(key, ast.Constant) else ()
 
 
+def _is_made_here(node: ast.expr) -> bool:
+    return isinstance(node, (ast.Dict, ast.List, ast.Tuple)) or (
+        isinstance(node, ast.Call) and last_name(node)[:1].isupper()
+    )
+
+
+def _copied(node: ast.DictComp) -> ast.expr | None:
+    """Return the mapping that `{k: v for k, v in mapping.items()}` copies entries of."""
+    match node.key, node.value, node.generators:
+        case ast.Name(key), ast.Name(value), [
+            ast.comprehension(ast.Tuple([ast.Name(first), ast.Name(second)]), source)
+        ]:
+            is_items = isinstance(source, ast.Call) and last_name(source) == "items" and (key, value) == (first, second)
+            return getattr(getattr(source, "func", None), "value", None) if is_items else None
+    return None
+
+
 def _comprehension(cell: Expression, node: Comprehension, path: Path) -> Iterator[Hop]:
     if isinstance(node, ast.DictComp):
-        if (inner := into_entry(path, ITEM)) is not None:
+        if original := _copied(node):
+            yield part(cell, original, path)
+        elif (inner := into_entry(path, ITEM)) is not None:
             yield part(cell, node.value, inner)
             yield from [] if path else [part(cell, node.key, ())]
     elif (inner := into_item(path)) is not None:

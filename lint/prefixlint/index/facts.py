@@ -26,6 +26,9 @@ class Use(str, Enum):
     STORE = "s"
     """A change to an attribute of something other than `self`, or to a global."""
     OWN_STORE = "o"
+    GIVEN = "g"
+    """A call's argument that is no constant, by its keyword, its position, or `*` if it is unpacked."""
+    IMPORT = "i"
     ENTRY = "e"
     """A constant key that is assigned to, or is in a dict that is returned."""
 
@@ -37,7 +40,7 @@ class Facts(NamedTuple):
     """The lines that may hold a request or a prompt."""
 
     def lines(self, use: Use, name: str) -> list[int]:
-        return list(map(int, self.uses.get(use.value + name, "").split()))
+        return sorted(set(map(int, self.uses.get(use.value + name, "").split())))
 
 
 class SiteFinder(Protocol):
@@ -56,6 +59,7 @@ _HOLD_NO_CODE = frozenset(
     {"ctx", "op", "ops", "id", "attr", "arg", "name", "names", "module", "level", "kind", "is_async", "conversion"}
     | {"simple", "type_comment", "type_ignores", "type_params", "returns", "rest", "kwd_attrs", "str"}
 )
+_POSITIONS = [str(position) for position in range(16)]
 
 
 class _ChildFields(dict[type, tuple[str, ...]]):
@@ -68,12 +72,16 @@ class _ChildFields(dict[type, tuple[str, ...]]):
 _CHILD_FIELDS = _ChildFields({ast.AnnAssign: ("value",), ast.Assign: ("value",), ast.AugAssign: ("value",)})
 
 
+def ways_to_give(keyword: str, *positions: int) -> tuple[str, ...]:
+    return (keyword, "*", *(_POSITIONS[position & 15] for position in positions if position >= 0))
+
+
 def facts_of(tree: ast.Module, text: str, finder: SiteFinder) -> Facts:
     found = _Pass(finder)
     found.walk(tree)
     uses = {
-        use.value + name: " ".join(map(str, sorted(set(lines))))
-        for use, names in found.uses.items()
+        letter + name: " ".join(map(str, lines))
+        for letter, names in ((use.value, names) for use, names in found.uses.items())
         for name, lines in names.items()
     }
     return Facts(uses, sorted({*found.sites, *finder.among(Facts(uses, []), text)}))
@@ -97,6 +105,7 @@ class _Pass:
         pending, is_cue, handlers = self.pending, self.is_cue, self._handlers()
         pop, push, extend = pending.pop, pending.append, pending.extend
         calls, reads, names = self.uses[Use.CALL], self.uses[Use.READ], list[ast.Name]()
+        given = self.uses[Use.GIVEN]
         extend(tree.body)
         while pending:
             node = pop()
@@ -116,13 +125,18 @@ class _Pass:
                 else:
                     name = callee.id if type(callee) is ast.Name else last_name(callee)
                     push(callee)
-                calls[name].append(node.lineno)
+                calls[name].append(line := node.lineno)
                 is_cued = is_cue[name]
                 for keyword in node.keywords:
-                    push(keyword.value)
+                    if type(keyword.value) is not ast.Constant:
+                        push(keyword.value)
+                        given[keyword.arg or "*"].append(line)
                     is_cued = is_cued or is_cue[keyword.arg]
                 if arguments:
-                    extend(arguments)
+                    for position, argument in enumerate(arguments):
+                        if type(argument) is not ast.Constant:
+                            push(argument)
+                            given["*" if type(argument) is ast.Starred else _POSITIONS[position & 15]].append(line)
                     is_cued = is_cued or is_cue[getattr(arguments[0], "id", None) or _word(arguments[0])]
                 if is_cued:
                     self._offer(node)
@@ -232,6 +246,7 @@ class _Pass:
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
             self.shared.add(alias.asname or alias.name)
+            self.uses[Use.IMPORT][alias.name].append(node.lineno)
             if alias.asname:
                 self.aliases.append((alias.asname, alias.name))
 

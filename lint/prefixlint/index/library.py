@@ -38,7 +38,8 @@ _STRING_METHODS = frozenset(dir(str)) - {"count", "find", "index", "rfind", "rin
     "hexdigest",
     "getvalue",
 }
-_COPYING_METHODS = frozenset({"copy", "model_copy", "model_dump", "dict", "to_dict", "_asdict", "union", "result"})
+DUMPING_METHODS = frozenset({"model_dump", "dict", "to_dict", "_asdict"})
+_COPYING_METHODS = DUMPING_METHODS | {"copy", "model_copy", "union", "result"}
 
 
 def function_hops(cell: Expression, name: str, path: Path, sources: Sources) -> Iterator[Hop]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from prefixlint.flow.graph import Changed
 from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_on
@@ -25,18 +26,17 @@ from prefixlint.index.cells import (
     expression_at,
 )
 from prefixlint.index.dataflow import Callee, Dataflow
-from prefixlint.index.facts import Use
+from prefixlint.index.facts import Use, ways_to_give
 from prefixlint.index.objects import Write
 from prefixlint.index.onward import Onward
-from prefixlint.index.parameters import argument_hops, forwarded
+from prefixlint.index.parameters import argument_hops
 from prefixlint.index.symbols import Symbols
 from prefixlint.index.variables import step_of
 from prefixlint.knowledge.sources import Sources
 from prefixlint.knowledge.vocabulary import vocabulary
-from prefixlint.source.module import Class, Scope, last_name
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Class, Module, Scope, last_name
 from prefixlint.values.trail import Certainty
-
-_KEEPS_ITEMS = frozenset({"get", "items", "values", "pop", "copy", "list", "tuple", "sorted", "reversed", "enumerate"})
 
 
 class Linker:
@@ -98,7 +98,11 @@ class Linker:
             if not isinstance(here, Argument):
                 hops = dataflow.hops(here, wanted)
             elif through_callers:
-                hops = [h for site in self.plainer.callers(here.scope) for h in argument_hops(site, *here[:2], wanted)]
+                hops = [
+                    h
+                    for site in self.plainer.callers(here.scope, here.name)
+                    for h in argument_hops(site, *here[:2], wanted)
+                ]
             else:
                 continue
             for hop in hops:
@@ -107,56 +111,88 @@ class Linker:
                     pending.append(state)
         return found
 
-    def callers(self, target: Scope | Class) -> list[CallSite]:
-        """Return the calls of a function or a class, the nearest first. Tests are not callers of other code."""
+    def callers(self, target: Scope | Class, parameter: str = "") -> list[CallSite]:
+        """Return the calls of a function or a class, the nearest first. Tests are not callers of other code.
+
+        With `parameter`, those that give it only a constant may be left out.
+        """
         if not self.follows_callers or (isinstance(target, Scope) and target.parent is None):
             return []
-        return self._remembered(
-            (self, "callers", target), lambda: list({s.call: s for s in self._callers(target)}.values())
-        )
 
-    def _callers(self, target: Scope | Class) -> Iterator[CallSite]:
+        def work_out() -> list[CallSite]:
+            return list({site.call: site for site in self._callers(target, self._ways(target, parameter))}.values())
+
+        return self._remembered((self, "callers", target, parameter), work_out)
+
+    def _ways(self, target: Scope | Class, parameter: str) -> tuple[str, ...]:
+        if isinstance(target, Class):
+            names, is_method = self.dataflow.objects.declared_fields(target), False
+        else:
+            names, is_method = [arg.arg for arg in target.positional], bool(target.receiver)
+            signature = getattr(target.node, "args", None)
+            if signature and target.parameters.get(parameter) in (signature.vararg, signature.kwarg):
+                return ()
+        position = names.index(parameter) if parameter in names else -1
+        return ways_to_give(parameter, position, position - is_method) if parameter else ()
+
+    def _callers(self, target: Scope | Class, ways: tuple[str, ...]) -> Iterator[CallSite]:
         symbols, home = self.symbols, target.module.path
         owner = target if isinstance(target, Class) else target.owner
         if owner and (owner is target or target.name == "__init__"):
-            yield from self._constructions(owner, target)
+            yield from self._constructions(owner, target, ways)
             return
         assert isinstance(target, Scope)
         if owner and target.name.startswith("__") and target.name.endswith("__"):
             return
-        if target.name:
-            for site in self._calls_named(target.name, home, only_at_home=target.outermost is not target):
-                yield from self._if_it_reaches(site, target)
+        for site in self._calls_named(target.name, home, ways, self._may_name(target, Use.CALL)) if target.name else ():
+            yield from self._if_it_reaches(site, target)
         if self.plainer and self.plainer.follows_callers:
-            yield from self._indirect(target)
+            yield from self._remembered((self, "indirect", target), lambda: list(self._indirect(target)))
         symbols.project.needs_uses(target.name or target.outermost.name)
 
-    def _constructions(self, owner: Class, target: Scope | Class) -> Iterator[CallSite]:
-        symbols, heirs = self.symbols, [owner, *self.symbols.descendants(owner)]
-        for cls in heirs:
+    def _may_name(self, target: Scope, use: Use) -> set[str] | None:
+        """Return the files in which a function's name can mean it; None for any."""
+        symbols, home = self.symbols, target.module.path
+        if target.outermost is not target and not target.owner:
+            return {home}
+        if not target.owner or len(symbols.files_with(use, target.name, home)) * 4 <= LIMITS.breadth:
+            return None
+        if target.name not in vocabulary().common_methods and len(symbols.files_with(Use.METHOD, target.name)) == 1:
+            return None
+        return self._near(target.owner)
+
+    def _near(self, cls: Class) -> set[str]:
+        """Return the files that define or import a class or its relatives. A common name means it only there."""
+        relatives = (*self.symbols.lineage(cls).classes, *self.symbols.descendants(cls))
+        importers = (self.symbols.files_with(Use.IMPORT, other.name, cls.module.path) for other in relatives)
+        return {other.module.path for other in relatives}.union(*importers)
+
+    def _constructions(self, owner: Class, target: Scope | Class, ways: tuple[str, ...]) -> Iterator[CallSite]:
+        symbols, home = self.symbols, owner.module.path
+        for cls in (owner, *symbols.descendants(owner)):
             if is_made := target is owner or symbols.method(cls, "__init__") is target:
-                for site in self._calls_named(cls.name, owner.module.path):
+                for site in self._calls_named(cls.name, home, ways):
                     if Callee(cls) in self.callees(expression_at(site.occurrence, site.callee)):
                         yield site._replace(is_bound=True)
             for name in ("cls", "__init__"):
-                lines = symbols.lines(Use.CALL, name, cls.module.path)
-                inside = [line for line in lines if cls.node.lineno < line <= (cls.node.end_lineno or 0)]
-                for found in occurrences_on(cls.module, inside, lambda node, name=name: _calls(node, name)):  # type: ignore[misc]
-                    site = CallSite(found, found.node.func, True)  # type: ignore[attr-defined]
+                for site in self._calls_named(name, cls.module.path, ways, {cls.module.path}):
+                    if site.occurrence.scope.outermost.owner is not cls:
+                        continue
                     if is_made if name == "cls" else target is owner and symbols.lineage(owner).foreign:
-                        yield site
+                        yield site._replace(is_bound=True)
                     elif isinstance(target, Scope):
                         yield from self._if_it_reaches(site, target)
 
-    def _calls_named(self, name: str, home: str, only_at_home: bool = False) -> Iterator[CallSite]:
-        for module, lines in self.symbols.uses(Use.CALL, name, home):
-            if not only_at_home or module.path == home:
-                for found in occurrences_on(module, lines, lambda node: isinstance(node, ast.Call)):
-                    callee = found.node.func  # type: ignore[attr-defined]
-                    is_alias = isinstance(callee, ast.Name) and callee.lineno in lines
-                    if (last_name(callee) == name or is_alias) and not isinstance(callee, ast.Call):
-                        self._depend_on(found)
-                        yield CallSite(found, callee)
+    def _calls_named(
+        self, name: str, home: str, ways: tuple[str, ...], among: set[str] | None = None
+    ) -> Iterator[CallSite]:
+        for module, lines in self.symbols.uses(Use.CALL, name, home, ways, among):
+            for found in occurrences_on(module, lines, lambda node: type(node) is ast.Call):
+                callee = found.node.func  # type: ignore[attr-defined]
+                is_alias = isinstance(callee, ast.Name) and callee.lineno in lines
+                if (last_name(callee) == name or is_alias) and not isinstance(callee, ast.Call):
+                    self._depend_on(found)
+                    yield CallSite(found, callee)
 
     def _depend_on(self, found: Occurrence) -> None:
         self.symbols.flow(found.scope)
@@ -184,7 +220,9 @@ class Linker:
         elif target.owner:
             pending = [
                 read
-                for module, lines in self.symbols.uses(Use.READ, target.name, home)
+                for module, lines in self.symbols.uses(
+                    Use.READ, target.name, home, among=self._may_name(target, Use.READ)
+                )
                 if not target.decorators & {"property", "cached_property"}
                 and target.name not in vocabulary().common_methods
                 for read in occurrences_on(module, lines, lambda node: getattr(node, "attr", "") == target.name)
@@ -192,50 +230,34 @@ class Linker:
             ]
         else:
             pending = list(onward.reads_of(target, target.name, home))
-        is_bound = bool(target.receiver)
-        direct = {start.node for start in pending}
-        seen = set(direct)
-        for here in pending:
-            parent = here.parent
-            call = here._replace(node=parent) if isinstance(parent, (ast.Call, ast.keyword)) else here
-            call = call._replace(node=call.parent or call.node) if isinstance(parent, ast.keyword) else call
-            if isinstance(call.node, ast.Call) and call is not here:
-                self._depend_on(call)
-                is_view = last_name(call.node) in _KEEPS_ITEMS and here.node not in direct
-                if forwarded(call.node) is here.node:
-                    yield CallSite(call, here.node, is_bound)
-                    continue
-                if call.node.func is here.node and not is_view:
-                    is_own = not isinstance(here.node, ast.Attribute) or here.node.value not in seen
-                    yield from [CallSite(call, here.node, is_bound)] if here.node not in direct and is_own else ()
-                    continue
-                pending += [call] if is_view and call.node not in seen else []
-                seen.update([call.node] * is_view)
-            for move in onward.moves(here):
-                if move.to.node not in seen:
-                    seen.add(move.to.node)
-                    pending.append(move.to)
+        for call, callee in onward.calls_of(pending):
+            self._depend_on(call)
+            yield CallSite(call, callee, bool(target.receiver))
 
     def outside_writes(self, cls: Class, name: str) -> list[Write]:
         """Return the changes to an attribute that are made through something other than `self`."""
         if not (self.plainer and self.plainer.follows_callers):
             return []
         relatives = {*self.symbols.lineage(cls).classes, *self.symbols.descendants(cls)}
-        return [write for owner, write in self._writes_named(name, cls.module.path) if owner in relatives]
+        return [write for owner, write in self._writes_named(name, cls) if owner in relatives]
 
-    def _writes_named(self, name: str, home: str) -> list[tuple[Class, Write]]:
-        def work_out() -> Iterator[tuple[Class, Write]]:
-            for module, lines in self.symbols.uses(Use.STORE, name, home):
-                for scope in dict.fromkeys(scope for scope, _ in statements_on(module, lines)):
-                    flow = self.symbols.flow(scope)
-                    for change in (b for history in flow.bindings.values() for b in history if isinstance(b, Changed)):
-                        parts = [key.part for key in change.path]
-                        if name in parts and change.how not in ("passed", "chain"):
-                            depth = parts.index(name)
-                            write = Write(scope, change, change.path[depth + 1 :])
-                            yield from ((owner, write) for owner in self._classes_changed(scope, change, depth))
+    def _writes_named(self, name: str, cls: Class) -> Iterator[tuple[Class, Write]]:
+        home = cls.module.path
+        is_common = len(self.symbols.files_with(Use.STORE, name, home)) * 4 > LIMITS.breadth
+        for module, lines in self.symbols.uses(Use.STORE, name, home, among=self._near(cls) if is_common else None):
+            yield from self._remembered((self, "writes", name, module), partial(self._writes_in, module, lines, name))
 
-        return self._remembered((self, "writes", name, home), lambda: list(work_out()))
+    def _writes_in(self, module: Module, lines: list[int], name: str) -> list[tuple[Class, Write]]:
+        found = []
+        for scope in dict.fromkeys(scope for scope, _ in statements_on(module, lines)):
+            flow = self.symbols.flow(scope)
+            for change in (b for history in flow.bindings.values() for b in history if isinstance(b, Changed)):
+                parts = [key.part for key in change.path]
+                if name in parts and change.how not in ("passed", "chain"):
+                    depth = parts.index(name)
+                    write = Write(scope, change, change.path[depth + 1 :])
+                    found += [(owner, write) for owner in self._classes_changed(scope, change, depth)]
+        return found
 
     def _classes_changed(self, scope: Scope, change: Changed, depth: int) -> list[Class]:
         if not depth and change.name == scope.outermost.receiver:
@@ -244,10 +266,6 @@ class Linker:
         holder = Variable(scope, before) if before else Expression(scope, ast.Name(change.name), 0)
         ends = self.identities(holder, (*map(step_of, change.path[:depth]), ITSELF), through_callers=True)
         return list(dict.fromkeys(end.cls for end in ends if isinstance(end, Object)))
-
-
-def _calls(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func) == name and not isinstance(node.func, ast.Call)
 
 
 class Index:

@@ -13,6 +13,7 @@ from prefixlint.index.cells import (
     ITEM,
     ITSELF,
     MARKS,
+    ORDER,
     RESULT,
     CallSite,
     Effect,
@@ -25,18 +26,20 @@ from prefixlint.index.cells import (
     Object,
     Path,
     expression_at,
+    wants_text,
 )
 from prefixlint.index.expressions import is_system_role, part
 from prefixlint.index.library import is_turn, record_hops
 from prefixlint.index.symbols import Symbols
 from prefixlint.index.variables import change_hops, without_undone
-from prefixlint.knowledge.vocabulary import role_in_class, vocabulary
+from prefixlint.knowledge.vocabulary import role_in_class, says, vocabulary, words_of
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.values.trail import Pace
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 PROPERTIES = frozenset({"property", "cached_property", "computed_field", "abstractproperty"})
 FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
+_DICT_LIKE = frozenset({"Protocol", "TypedDict", "dict", "UserDict", "MessagesState", "AgentState"})
 
 
 class Write(NamedTuple):
@@ -52,44 +55,49 @@ class Objects:
     def __init__(
         self,
         symbols: Symbols,
-        callers: Callable[[Class], list[CallSite]],
+        callers: Callable[[Class, str], list[CallSite]],
         outside_writes: Callable[[Class, str], list[Write]],
     ) -> None:
         self.symbols = symbols
         self.callers = callers
         self.outside_writes = outside_writes
 
-    def typed(self, scope: Scope, annotation: ast.expr | None, path: Path, is_traced: bool = False) -> list[Hop]:
-        """Return what an annotation says, if that is all there is to know.
-
-        The fields of a plain record travel with it. With `is_traced`, return what that leaves out.
-        """
-        if annotation is None or not path:
-            return []
+    def typed(self, scope: Scope, annotation: ast.expr | None, path: Path) -> list[Hop] | None:
+        """Return where an annotation says that the wanted part comes from; None if the value must be followed."""
         found: list[Hop] = []
-        for node in named_types(annotation):
-            name = last_name(node)
-            if name in CONTAINERS and isinstance(node, ast.Subscript) and path[0] in (ITEM, ANY_KEY):
-                items = getattr(node.slice, "elts", [node.slice])
-                found += (
-                    self.typed(scope, items[-1 if CONTAINERS[name] == "dict" else 0], path[1:], is_traced)
-                    if items
-                    else []
-                )
-                continue
-            cls = self.symbols.denoted(scope, node.value if isinstance(node, ast.Subscript) else node)
-            if isinstance(cls, Class) and not self._is_open_to_others(cls, path):
-                is_record = not self.symbols.method(cls, "__init__") and not self.symbols.method(cls, str(path[0]))
-                if (is_record and path[-1] != ITSELF) == is_traced:
-                    found.append(Hop(Object(cls, is_made_elsewhere=not is_traced), path, "shared"))
-            elif path == (ITSELF,) or (path[1:] == (ITSELF,) and path[0] not in MARKS):
-                is_foreign = isinstance(cls, str) and not cls.startswith(("typing", "collections.abc", "object"))
-                found += [Hop(Foreign(name), path)] * (name in SCALARS or name in CONTAINERS or is_foreign)
-        return found
+        members = named_types(annotation) if annotation else []
+        for node in members:
+            hops = self._of_type(scope, node, path)
+            if hops is None:
+                return None if not found or not path else found
+            found += hops
+        return found if members else None
+
+    def _of_type(self, scope: Scope, node: ast.expr, path: Path) -> list[Hop] | None:
+        name = last_name(node)
+        foreign = [Hop(Foreign(name), path)] if path[-1:] == (ITSELF,) else []
+        if name in SCALARS:
+            return None if name != "bool" and (wants_text(path) if name == "str" else not path) else foreign
+        if not path:
+            return None
+        if name in CONTAINERS:
+            items = getattr(node.slice, "elts", [node.slice]) if isinstance(node, ast.Subscript) else []
+            if items and path[0] in (ITEM, ANY_KEY) and (len(items) == 1 or CONTAINERS[name] == "dict"):
+                return self.typed(scope, items[-1], path[1:])
+            is_method = path[1:] == (ITSELF,) and path[0] in vocabulary().builtin_methods
+            return foreign if path == (ITSELF,) or is_method else None
+        cls = self.symbols.denoted(scope, node.value if isinstance(node, ast.Subscript) else node)
+        if isinstance(cls, Class):
+            return None if self._is_open_to_others(cls, path) else [Hop(Object(cls), path, "shared")]
+        is_foreign = isinstance(cls, str) and not cls.startswith(("typing", "collections.abc", "object", "type"))
+        return foreign if is_foreign and foreign and len(path) <= 2 else None
 
     def _is_open_to_others(self, cls: Class, path: Path) -> bool:
-        """Anything may stand for a protocol, and a typed dict is a dict."""
-        return path != (ITSELF,) and any(last_name(base) in ("Protocol", "TypedDict") for base in cls.node.bases)
+        """Anything may stand for a protocol, a typed dict is a dict, and so may a library's class be."""
+        kinds = {last_name(base) for base in cls.node.bases} | {
+            n.rpartition(".")[2] for n in self.symbols.lineage(cls).foreign
+        }
+        return path != (ITSELF,) and (path[0] in (ITEM, ANY_KEY, ORDER) or not kinds.isdisjoint(_DICT_LIKE))
 
     def member_hops(self, cell: Object, path: Path) -> Iterator[Hop]:
         cls, symbols = cell.cls, self.symbols
@@ -135,16 +143,20 @@ class Objects:
 
     def field_hops(self, cell: Field, wanted: Path) -> Iterator[Hop]:
         (owner, name), classes = cell, self.family(*cell)
+        is_reply = any(says(word, "replies") for word in words_of(owner.cls.name)[-1:])
+        if ITSELF not in wanted and (is_reply or self._is_a_message(owner.cls)):
+            return  # what a message says is followed from where a system message is made
         writes = [write for cls in classes for write in self.own_writes(cls, name)]
         path = without_undone([write.change for write in writes], wanted, depth=1)
         if path is None:
             return
         types = [self._declared_type(cls, name, writes, path) for cls in classes]
-        if any(types):
-            yield from (hop for hops in types for hop in hops)
+        if any(hops is not None for hops in types):
+            yield from (hop for hops in types for hop in hops or ())
             return
-        if ITSELF not in path and not self._is_a_message(owner.cls):
-            writes += self.outside_writes(owner.cls, name)
+        if ITSELF not in path:
+            # A mapping that others fill and that is printed whole is stored state, whatever they put in it.
+            writes += [write for write in self.outside_writes(owner.cls, name) if path or not write.keys]
         for scope, change, keys in writes:
             if owner.is_made_elsewhere or scope.name != "__init__":
                 hops = change_hops(scope, change, keys, path, is_shared=True) if change.how != "passed" else ()
@@ -154,17 +166,17 @@ class Objects:
         foreign = name in vocabulary().rendered and self.symbols.lineage(owner.cls).foreign
         is_record = not self.symbols.method(owner.cls, "__init__") or self.symbols.lineage(owner.cls).foreign
         if owner.is_made_elsewhere and is_record and (foreign or any(name in cls.attributes for cls in classes)):
-            for site in self.callers(owner.cls):
+            for site in self.callers(owner.cls, name):
                 for hop in self._given_to_record(expression_at(site.occurrence), owner.cls, (name, *path)):
                     yield hop._replace(cap=Pace.CONVERSATION)
 
-    def _declared_type(self, cls: Class, name: str, writes: list[Write], path: Path) -> list[Hop]:
+    def _declared_type(self, cls: Class, name: str, writes: list[Write], path: Path) -> list[Hop] | None:
         statements = [self.symbols.flow(w.scope).statement_at(w.change.time).node for w in writes if not w.keys]
         inside = (node for node in statements if cls.node.lineno < node.lineno <= (cls.node.end_lineno or 0))
-        for statement in (cls.attributes.get(name), *inside) if path else ():
-            if isinstance(statement, ast.AnnAssign) and (hops := self.typed(cls.parent, statement.annotation, path)):
-                return hops
-        return []
+        for statement in (cls.attributes.get(name), *inside):
+            if isinstance(statement, ast.AnnAssign):
+                return self.typed(cls.parent, statement.annotation, path)
+        return None
 
     def _default(self, cls: Class, name: str, path: Path) -> Iterator[Hop]:
         node = cls.attributes[name].value if name in cls.attributes else None
@@ -187,9 +199,12 @@ class Objects:
         return list(dict.fromkeys(name for name, statement in statements if isinstance(statement, ast.AnnAssign)))
 
     def _is_a_message(self, cls: Class) -> bool:
-        return any(
-            "role" in b.attributes or self.symbols.own_writers(b, "role") for b in self.symbols.lineage(cls).classes
-        )
+        def has(name: str) -> bool:
+            return any(
+                name in b.attributes or self.symbols.own_writers(b, name) for b in self.symbols.lineage(cls).classes
+            )
+
+        return has("role") and any(map(has, ("content", "parts", "text")))
 
     def construction_hops(self, call: Expression, cls: Class, path: Path) -> Iterator[Hop]:
         assert isinstance(call.node, ast.Call)

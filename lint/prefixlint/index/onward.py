@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from prefixlint.flow.access_paths import ADDERS
@@ -11,12 +11,15 @@ from prefixlint.flow.occurrences import Occurrence, occurrences_in, occurrences_
 from prefixlint.index.cells import Expression, expression_at, unpacking
 from prefixlint.index.dataflow import Links
 from prefixlint.index.facts import Use
-from prefixlint.index.parameters import parameter_given
+from prefixlint.index.parameters import forwarded, parameter_given
 from prefixlint.index.symbols import Shared, Symbols
 from prefixlint.source.module import Class, Scope, last_name
 
 _HOLDS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Starred, ast.Await, ast.BoolOp, ast.keyword, ast.BinOp)
 _COLLECTS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp, ast.JoinedStr, ast.FormattedValue)
+_KEEPS_ITEMS = frozenset({"get", "items", "values", "pop", "copy", "list", "tuple", "sorted", "reversed", "enumerate"})
+# Whole values are followed, so each function or collection that a callback passes through mixes others in.
+_MOST_HANDOVERS = 3
 
 
 class Move(NamedTuple):
@@ -30,6 +33,30 @@ class Onward:
     def __init__(self, symbols: Symbols, links: Links) -> None:
         self.symbols = symbols
         self.links = links
+
+    def calls_of(self, mentions: list[Occurrence]) -> Iterator[tuple[Occurrence, ast.expr]]:
+        """Yield each call, and its callee, that a function reaches from where it is mentioned without being called."""
+        pending = [(mention, 0) for mention in mentions]
+        seen = {mention.node for mention in mentions}
+        for index, (here, handovers) in enumerate(pending):
+            outer = here._replace(node=here.parent or here.node)
+            call = outer._replace(node=outer.parent or outer.node) if isinstance(outer.node, ast.keyword) else outer
+            moves: Iterable[Move] = ()
+            if isinstance(call.node, ast.Call) and here.node in (forwarded(call.node), call.node.func):
+                assert isinstance(here.node, ast.expr)
+                yield from [(call, here.node)] if index >= len(mentions) or here.node is not call.node.func else ()
+            elif isinstance(outer.node, ast.Attribute):
+                is_view = outer.node.attr in _KEEPS_ITEMS and isinstance(outer.parent, ast.Call)
+                moves = [Move(outer._replace(node=outer.parent or outer.node))] if is_view else ()
+            elif isinstance(outer.node, ast.Call) and last_name(outer.node) in _KEEPS_ITEMS:
+                moves = [Move(outer)]
+            elif handovers < _MOST_HANDOVERS or not isinstance(outer.node, (ast.Call, ast.keyword, ast.Return)):
+                moves = self.moves(here)
+            for move in moves:
+                if move.to.node not in seen:
+                    seen.add(move.to.node)
+                    is_boxed = isinstance(move.to.node, (ast.Dict, ast.List, ast.Tuple))
+                    pending.append((move.to, handovers + (move.to.scope is not here.scope) + is_boxed))
 
     def moves(self, here: Occurrence) -> Iterator[Move]:
         """Calls that are not the project's own are left to whoever asks."""
@@ -98,10 +125,14 @@ class Onward:
 
     def _local_reads(self, scope: Scope, name: str) -> Iterator[Occurrence]:
         flow = self.symbols.flow(scope)
-        for statement in flow.statements:
+        lines = sorted({node.lineno for node in scope.names.get(name, ())})
+        for statement in dict.fromkeys(statement for line in lines for statement in flow.statements_on(line)):
             yield from occurrences_in(scope, statement, lambda node: _reads(node, name, ast.Name))
         for node in flow.functions:
-            if name not in self.symbols.flow(inner := scope.module.function(node, scope)).locals:
+            if (
+                name in (inner := scope.module.function(node, scope)).names
+                and name not in self.symbols.flow(inner).locals
+            ):
                 yield from self._local_reads(inner, name)
 
     def reads_of(self, symbol: Scope | Class | Shared, name: str, home: str) -> Iterator[Occurrence]:

@@ -5,10 +5,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from prefixlint.index.cells import ITEM, CallSite, Entry, Expression, Hop, Path, expression_at, into_entry, into_item
+from prefixlint.index.cells import (
+    ITEM,
+    CallSite,
+    Entry,
+    Expression,
+    Hop,
+    Path,
+    crosses_calls,
+    expression_at,
+    into_entry,
+    into_item,
+)
 from prefixlint.index.expressions import is_system_role
 from prefixlint.knowledge.vocabulary import vocabulary
-from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 
 
@@ -34,7 +44,7 @@ def passed_hops(entry: Entry, function: Scope, name: str, path: Path) -> Iterato
         return
     title = function.owner.name if function.owner and function.name == "__init__" else function.name
     for node, inner in _given(call.node, callee, is_bound, function, name, path):
-        if isinstance(node, ast.Constant) or len(inner) > LIMITS.access_path:
+        if isinstance(node, ast.Constant) or not crosses_calls(inner) or (call.scope is function and len(inner) > 1):
             continue
         subject = f"`{title or 'the lambda'}` as `{name}`"
         yield Hop(Expression(call.scope, node, call.time), inner, "passed", (call.scope, node), subject, entry)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
@@ -44,15 +44,18 @@ class Symbols:
     def __init__(self, project: Project, facts: Mapping[str, Facts]) -> None:
         self.project = project
         self._facts = facts
+        self._tests = set(filter(is_test, facts))
         self._holders: dict[str, list[str]] = {}
+        for path, known in facts.items():
+            for query in known.uses:
+                self._holders.setdefault(query, []).append(path)
 
     def files_with(self, use: Use, name: str, home: str = "") -> list[str]:
         """Return the files that use a name. Tests count only for `home`, the file that asks, if that is one too."""
         query = use.value + name
         self.project.dependencies |= {("search", query), ("use", name)}
-        if query not in self._holders:
-            self._holders[query] = files_answering(query, self._facts)
-        return [path for path in self._holders[query] if not is_test(path) or is_test(home)]
+        paths = self._holders.get(query, [])
+        return paths if is_test(home) else [path for path in paths if path not in self._tests]
 
     def lines(self, use: Use, name: str, path: str) -> list[int]:
         self.project.dependencies |= {("module", path), ("use", name)}
@@ -62,12 +65,22 @@ class Symbols:
         self.project.dependencies.add(("sites", path))
         return [line for line in self._facts[path].sites if line] if path in self._facts else []
 
-    def uses(self, use: Use, name: str, home: str = "") -> Iterator[tuple[Module, list[int]]]:
-        """Yield the lines that use a name, file by file, the nearest to `home` first."""
+    def uses(
+        self, use: Use, name: str, home: str = "", giving: Sequence[str] = (), among: Container[str] | None = None
+    ) -> Iterator[tuple[Module, list[int]]]:
+        """Yield the lines that use a name, file by file, the nearest to `home` first.
+
+        With `giving`, only those where a call has one of these arguments. A file with no such line is never parsed.
+        """
         folder = posixpath.dirname(home)
         for path in sorted(self.files_with(use, name, home), key=lambda p: (p != home, not p.startswith(folder))):
-            if module := self.project.module(path):
-                yield module, self._facts[path].lines(use, name)
+            self.project.dependencies.add(("read", path))
+            lines = self._facts[path].lines(use, name) if among is None or path in among else []
+            if giving and lines:
+                fitting = set(" ".join(self._facts[path].uses.get(Use.GIVEN.value + key, "") for key in giving).split())
+                lines = [line for line in lines if str(line) in fitting]
+            if lines and (module := self.project.module(path)):
+                yield module, lines
 
     def flow(self, scope: Scope) -> Flow:
         """Return a function's flow, on which the work in hand then depends."""
@@ -227,10 +240,6 @@ class Symbols:
             return root
 
         return self.project.remembered(("only", name), work_out)
-
-
-def files_answering(query: str, facts: Mapping[str, Facts]) -> list[str]:
-    return [path for path, known in facts.items() if query in known.uses]
 
 
 def defined(scope: Scope, binding: Defined) -> Scope | Class:

@@ -10,7 +10,10 @@ from prefixlint.flow.graph import Assigned, Binding, Changed, Key, Loop
 from prefixlint.index.cells import (
     ANY_KEY,
     ITEM,
+    ITSELF,
+    MARKS,
     ORDER,
+    RESULT,
     Expression,
     Hop,
     Path,
@@ -19,8 +22,9 @@ from prefixlint.index.cells import (
     key_of,
     wants_order,
 )
+from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.source.module import Scope, last_name
-from prefixlint.values.trail import Certainty, Pace
+from prefixlint.values.trail import Pace
 
 
 def assignment_hops(scope: Scope, binding: Assigned, path: Path) -> Iterator[Hop]:
@@ -37,7 +41,9 @@ def assignment_hops(scope: Scope, binding: Assigned, path: Path) -> Iterator[Hop
 def wanted_of_change(keys: tuple[Key, ...], path: Path) -> Path | None:
     """Return what is wanted of the part that a change is made to."""
     for key in keys:
-        inner = into_entry(path, step_of(key))
+        # An attribute is no item, so a loop does not reach it, and most are not printed with their object.
+        is_hidden = isinstance(key.part, str) and (path[0] in MARKS if path else key.part not in vocabulary().rendered)
+        inner = None if is_hidden else into_entry(path, step_of(key))
         if inner is None:
             return None
         path = inner
@@ -58,14 +64,19 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
     if inner is None:
         return
     # A store that many callers share, each with a key of its own, gives any of them back what another put in.
-    is_guess = is_shared and any(step_of(k) == ANY_KEY and step != ITEM for k, step in zip(keys, path, strict=False))
-    certainty = Certainty.DOUBTFUL if is_guess else Certainty.SURE
+    if (
+        is_shared
+        and any(step_of(k) == ANY_KEY and step != ITEM for k, step in zip(keys, path, strict=False))
+        and RESULT not in inner
+        and ITSELF not in inner
+    ):
+        return
 
     def hop(value: ast.expr, wanted: Path, how: str) -> Hop:
         target = node if how == "stored" or isinstance(node, ast.Call) else value
         cap = Pace.SLOW if change.frozen else Pace.REQUEST
         subject = scope.module.snippet(node) if how == "stored" else ""
-        return Hop(Expression(scope, value, change.time), wanted, how, (scope, target), subject, None, cap, certainty)
+        return Hop(Expression(scope, value, change.time), wanted, how, (scope, target), subject, None, cap)
 
     if change.how == "set" and change.value:
         yield hop(

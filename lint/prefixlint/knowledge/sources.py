@@ -59,6 +59,7 @@ class Sources:
         self.histories = frozenset(table["names"]["histories"])
         self.tool_decorators = frozenset(table["names"]["tool-decorators"])
         self._retrievals = frozenset(table["calls"]["retrievals"])
+        self._are_identities: dict[tuple[str, ...], bool] = {}
         self._identities = {
             *table["names"]["identities"],
             *(_snake(n) for entry in added for n in entry.get("names", ())),
@@ -70,8 +71,10 @@ class Sources:
 
     def is_identity(self, *names: str) -> bool:
         """Say whether a chain of names, such as `request`, `user`, `email`, ends in an identity."""
-        words = _snake("_".join(names[-3:])).split("_")
-        return any("_".join(words[start:]) in self._identities for start in range(len(words)))
+        if names not in self._are_identities:
+            words = _snake("_".join(names[-3:])).split("_")
+            self._are_identities[names] = any("_".join(words[n:]) in self._identities for n in range(len(words)))
+        return self._are_identities[names]
 
     def is_retrieval(self, callee: str) -> bool:
         return not self._retrievals.isdisjoint(_snake(callee.rpartition(".")[2]).split("_"))

@@ -8,6 +8,8 @@ from prefixlint.knowledge.entries import built_in
 
 Meaning = Literal[
     "senders",
+    "askers",
+    "replies",
     "observers",
     "participants",
     "prompts",
@@ -61,6 +63,7 @@ def is_turn_role(name: object) -> bool:
     return isinstance(name, str) and vocabulary().roles.get(name, "system") != "system" and name != "model"
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def role_in_class(name: str) -> str:
     """Return the role that a name such as `HumanMessage` or `SystemPromptPart` gives; "" for any other."""
     words = [word for word in words_of(name.rpartition(".")[2]) if word not in ("chat", "prompt")]

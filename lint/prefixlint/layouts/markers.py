@@ -68,7 +68,7 @@ def markers_stored(edit: Edit, around: Around) -> list[Marker]:
     if isinstance(key, str) and MARKER_WORD.match(key):
         found = list(_markers("edit", key, edit.value.get(), edit.span, around, None))
     else:
-        found = list(_markers_inside(edit.value.get(), around, 0))
+        found = list({m.span: m for m in _markers_inside(edit.value.get(), around, 0)}.values())
     for marker in found:
         marker.level, marker.edit, marker.is_sure = "edit", edit, marker.is_sure and not edit.tests
     return found

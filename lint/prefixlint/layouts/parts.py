@@ -47,7 +47,7 @@ class Around(NamedTuple):
         """Say whether both can be in one request."""
         if not self.branches or not other.branches:
             return True
-        spend(1 + (len(self.branches) + len(other.branches)) // 16)
+        spend(1 + (len(self.branches) + len(other.branches)) // 4)
         taken = dict(side for branch in self.branches for side in branch.sides)
         return all(taken.get(question, side) == side for branch in other.branches for question, side in branch.sides)
 

@@ -133,7 +133,7 @@ class Survey:
         for views in found:
             sinks = sinks_of(views.site.occurrence, views.root.shape)
             owners.update({sink: views for sink in sinks if sink.tier != "messages" or views.root.history})
-        for flow in trace(self.index, list(owners)):
+        for flow in trace(self.index, list(owners), is_sending):
             views = owners[flow.sink]
             if flow.sink.tier == "messages":
                 views.root.history_flows.append(flow)

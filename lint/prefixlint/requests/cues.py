@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator, Sequence
 
 from prefixlint.index.expressions import is_system_role
@@ -151,7 +152,7 @@ class Cues:
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
         self.is_cue = _IsCue()
-        self._shapes = [(shape, _gates(shape)) for shape in shapes]
+        self._shapes = [(shape, _gates(shape), _queries(shape)) for shape in shapes]
 
     def fits(self, node: ast.AST) -> bool:
         if isinstance(node, FunctionNode):
@@ -169,20 +170,32 @@ class Cues:
         return is_given_the_system_role(node) or takes_a_prompt(node, entries) or sends_its_first_argument(node)
 
     def among(self, facts: Facts, text: str) -> Iterator[int]:
-        for shape in self.shapes_in(text):
+        for shape in self.shapes_in(text, facts):
             for name in (*shape.calls, *shape.methods, *shape.decorators):
                 yield from _lines_calling(facts, name, is_method=name in shape.methods)
         if uses_templates(text):
             yield from (line for name in (*TEMPLATE_USES, *TEMPLATE_MAKERS) for line in facts.lines(Use.CALL, name))
         yield from [0] if any(name in text for name in CACHE_READS) else ()  # no request, but its usage is judged
 
-    def shapes_in(self, text: str) -> list[Shape]:
+    def shapes_in(self, text: str, facts: Facts | None = None) -> list[Shape]:
         """Return the entries of the tables that a file may use: it names their package, as an import must."""
-        return [shape for shape, gates in self._shapes if all(any(word in text for word in gate) for gate in gates)]
+        holds = functools.cache(text.__contains__)
+        fitting = (
+            pair
+            for pair in self._shapes
+            if facts is None or "*" in "".join(pair[0].calls) or any(map(facts.uses.__contains__, pair[2]))
+        )
+        return [shape for shape, gates, _ in fitting if all(any(map(holds, gate)) for gate in gates)]
 
 
 def uses_templates(text: str) -> bool:
     return "langchain" in text or "chain.invoke(" in text or "chain.ainvoke(" in text
+
+
+def _queries(shape: Shape) -> set[str]:
+    """Return the uses of which a file must have one."""
+    names = {last_word(name) for name in (*shape.calls, *shape.methods, *shape.decorators)}
+    return {use.value + name for name in names for use in (Use.CALL, Use.READ)}
 
 
 def _gates(shape: Shape) -> list[set[str]]:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from prefixlint.flow.occurrences import Occurrence
-from prefixlint.index.cells import ITEM, ORDER, RESULT, Object, Path, Result, expression_at
+from prefixlint.index.cells import ORDER, RESULT, Object, Path, Result, expression_at
 from prefixlint.knowledge.requests import Shape
 from prefixlint.requests.cues import entries_of
 from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
@@ -47,8 +47,9 @@ def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
             paths = tuple(dotted for dotted in paths if not (is_moved and dotted == shape.moves_to_tail[0]))
             for inner, path in (found for dotted in paths for found in _argument(node, shape, dotted)):
                 if tier == "tools" and entries.keys() & shape.sorts_tools:
-                    path += (ITEM,)
-                yield tier, inner, (*path, ORDER) if tier == "messages" else path
+                    continue
+                # Each tool and each system message is a sink where it is made, so only their order is asked here.
+                yield tier, inner, path if tier == "system" else (*path, ORDER)
                 if shape.agent and tier == "system":
                     yield tier, inner, (*path, RESULT)
 

@@ -24,6 +24,7 @@ class Files:
         self.buffers = buffers
         self.errors: dict[str, str] = {}
         self._data: dict[str, bytes | None] = dict(buffers)
+        self._holding: dict[str, list[str]] = {}
         self._exists: dict[str, bool] = {}
         self._digests: dict[str, str] = {}
 
@@ -47,6 +48,12 @@ class Files:
     def is_small(self) -> bool:
         return sum(len(self.data(path) or b"") for path in self.sources) <= LIMITS.small_project_bytes
 
+    def holding(self, text: str) -> list[str]:
+        if text not in self._holding:
+            wanted = text.encode(errors="replace")
+            self._holding[text] = [path for path in self.sources if wanted in (self.data(path) or b"")]
+        return self._holding[text]
+
     def exists(self, path: str) -> bool:
         """Say whether there is such a file or, for a path that ends in `/`, a folder with source files below it."""
         if path.endswith("/"):
@@ -56,10 +63,15 @@ class Files:
         return self._exists[path]
 
     def state(self, read: str) -> str:
-        """Return what a noted read would give now: `@name folder` resolved an import, `=stem` located a module."""
+        """Return what a noted read would give now.
+
+        `@name folder` resolved an import, `=stem` located a module, and `~text` listed the files that hold it.
+        """
         if read.startswith("@") and " " in read:
             dotted, _, folder = read[1:].partition(" ")
             return str(self.imports.find(dotted, posixpath.join(folder, "-")))
+        if read.startswith("~") and not self.exists(read):
+            return "\n".join(self.holding(read[1:]))
         if read.startswith("=") and not self.exists(read):
             stem = self.imports.locate(read[1:])
             return "" if stem is None else f"{stem} {self.imports.file_of(stem)}"

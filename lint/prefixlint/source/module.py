@@ -28,6 +28,7 @@ class Module:
         self.lines = text.split("\n")
         self._is_ascii = text.isascii()
         self.scope = Scope(self, self._outline, None, None)
+        self._scope_of_line: dict[int, Scope] = {}
         self._spans: dict[ast.AST, Span] = {}
         self._scopes: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
@@ -80,7 +81,9 @@ class Module:
 
     def scope_at(self, line: int) -> Scope:
         """Return the innermost function whose definition covers the line."""
-        return self._definitions_at(line)[0]
+        if line not in self._scope_of_line:
+            self._scope_of_line[line] = self._definitions_at(line)[0]
+        return self._scope_of_line[line]
 
     def class_at(self, line: int) -> Class | None:
         """Return the class that covers the line, outside its methods."""
@@ -139,6 +142,14 @@ class Scope:
         found: list[ast.AST] = [self.node]
         for node in found:
             found += [] if isinstance(node, FunctionNode) else ast.iter_child_nodes(node)
+        return found
+
+    @cached_property
+    def names(self) -> dict[str, list[ast.Name]]:
+        found: dict[str, list[ast.Name]] = {}
+        for node in self.nodes:
+            if type(node) is ast.Name:
+                found.setdefault(node.id, []).append(node)
         return found
 
     @cached_property

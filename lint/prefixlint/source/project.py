@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Mapping
@@ -27,6 +28,7 @@ _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_tests?\.py$|conftest\.
 _parsed: dict[tuple[str, bool], tuple[bytes, Module]] = {}
 
 
+@functools.lru_cache(maxsize=4096)
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
@@ -90,6 +92,11 @@ class Project:
         except Unreadable as error:
             self.unreadable[path] = error
             return None
+
+    def files_holding(self, text: str) -> list[str]:
+        """For a proof that nothing uses a name, which must also count strings and code that the index cannot link."""
+        self.dependencies |= {("read", "~" + text), ("use", text)}
+        return self.files.holding(text)
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""

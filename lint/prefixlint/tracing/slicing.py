@@ -2,14 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import ast
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from prefixlint.index.cells import Argument, CallSite, Effect, Entry, Field, Hop, Object, Result, State
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Parameter
+from prefixlint.index.cells import (
+    ITEM,
+    RESULT,
+    Argument,
+    CallSite,
+    Cell,
+    Effect,
+    Entry,
+    Expression,
+    Field,
+    Hop,
+    Object,
+    Result,
+    State,
+    Variable,
+)
 from prefixlint.index.links import Index
 from prefixlint.index.parameters import argument_hops, passed_hops
 from prefixlint.index.symbols import Shared
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
+
+_CHAINS = (ast.Attribute, ast.Subscript)
 
 
 class Edge(NamedTuple):
@@ -26,20 +48,41 @@ def is_shared(state: State) -> bool:
     return type(cell) is Field or type(cell) is Object or (type(cell) is Shared and cell.scope.parent is None)
 
 
+def _is_an_object(cell: Cell) -> bool:
+    """What is asked of `self` or a typed parameter goes straight to its class."""
+    if not isinstance(cell, Variable):
+        return False
+    first = flow_of(cell.scope).bindings[cell.binding.name][0]
+    return isinstance(first, Parameter) and (first.name == cell.scope.receiver or first.node.annotation is not None)
+
+
+def _looks_into_a_record(state: State, hop: Hop) -> bool:
+    """`a.b["c"]` counts once."""
+    cell, path = hop.cell, hop.path
+    if type(state[0]) is not Expression or type(cell) is not Expression or len(path) <= len(state[1]):
+        return False
+    return path[0] not in (ITEM, RESULT) and type(path[0]) is str and not isinstance(cell.node, _CHAINS)
+
+
 class Slice:
     """A state is *open* if any caller of its function matters. In a function that was entered by way of its result,
     only the calls that entered it do."""
 
-    def __init__(self, index: Index, sinks: Iterable[State]) -> None:
+    def __init__(self, index: Index, sinks: Iterable[State], passes: Callable[[Hop], bool], records: int) -> None:
+        self._passes = passes
         self.index = index
         self.onward: dict[State, list[Edge]] = {sink: [] for sink in sinks}
         self._open = dict.fromkeys(self.onward, True)
         self._pending = [(sink, True) for sink in self.onward]
+        self._further: list[tuple[State, bool]] = []
         self._entries: dict[Scope, dict[Entry, bool]] = {}
         self._wanted: dict[Scope, list[State]] = {}
+        self._widths: Counter[Cell] = Counter()
         self._expanded: set[State] = set()
-        for state, is_open in self._pending:
-            self._expand(state, is_open)
+        for _ in range(records + 1):
+            for state, is_open in self._pending:
+                self._expand(state, is_open)
+            self._pending, self._further = self._further, []
 
     def _expand(self, state: State, is_open: bool) -> None:
         cell, path = state
@@ -47,7 +90,7 @@ class Slice:
         self._expanded.add(state)
         if type(cell) is Argument:
             if is_open or cell.scope.outermost is not cell.scope:
-                for site in self.index.callers(cell.scope):
+                for site in self.index.callers(cell.scope, cell.name):
                     for hop in argument_hops(site, cell.scope, cell.name, path):
                         self._link(state, hop._replace(certainty=site.certainty), is_open, True, site)
             if is_new:
@@ -75,9 +118,16 @@ class Slice:
             self._link(state, hop, is_open, is_new=True)
 
     def _link(self, state: State, hop: Hop, is_open: bool, is_new: bool, site: CallSite | None = None) -> None:
+        if not self._passes(hop):
+            return
         earlier = hop.cell, hop.path
+        if len(hop.path) > 1 and type(hop.cell) in (Argument, Result, Variable) and earlier not in self._open:
+            # A helper that is handed data of any shape is asked for every combination of its keys.
+            self._widths[hop.cell] += 1
+            if self._widths[hop.cell] > LIMITS.breadth // 2 and not _is_an_object(hop.cell):
+                return
         if is_new:
             self.onward.setdefault(earlier, []).append(Edge(state, hop, site))
         if earlier not in self._open or is_open > self._open[earlier]:
             self._open[earlier] = is_open
-            self._pending.append((earlier, is_open))
+            (self._further if _looks_into_a_record(state, hop) else self._pending).append((earlier, is_open))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from typing import NamedTuple
 
 from prefixlint.index.cells import ITSELF, MARKS, ORDER, RESULT, Cell, Expression, Path, Result, wants_order
@@ -107,6 +108,7 @@ def _keeps_the_end(index: ast.expr) -> bool:
     return is_slice and not isinstance(getattr(index, "lower", None), ast.Constant)
 
 
+@functools.lru_cache(maxsize=1024)
 def takes_the_older(function: Scope) -> ast.expr | None:
     """Return where a function sets the newest few items of a list apart from the older ones."""
     for node in function.nodes:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Guard
-from prefixlint.index.cells import Argument, CallSite, Expression, Field, State
+from prefixlint.index.cells import ANY_KEY, ITEM, ORDER, Argument, CallSite, Expression, Field, Hop, State
 from prefixlint.index.links import Index
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
 from prefixlint.span import Span
 from prefixlint.tracing.propagation import Arrival, Propagation
@@ -106,14 +107,18 @@ class TracedFlow:
         return list(dict.fromkeys(found))
 
 
-def trace(index: Index, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
-    """Yield the worst flow from each source to each sink. Into a history, only what cuts or edits it is followed."""
+def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Iterator[TracedFlow]:
+    """Yield the worst flow from each source to each sink. Into a history, only what cuts or edits it is followed,
+    back to the nearest call that `is_a_request` in its own right."""
     for is_history in (False, True):
         wanted: dict[State, list[Sink]] = {}
         for sink in sinks:
             if (sink.tier == "messages") == is_history:
                 wanted.setdefault(sink.state, []).append(sink)
-        graph = Slice(index, wanted)
+        if is_history:
+            graph = Slice(index, wanted, partial(_is_the_list_itself, is_a_request), records=1)
+        else:
+            graph = Slice(index, wanted, partial(_is_no_identity, index), LIMITS.records)
         worst: dict[tuple[ast.expr, Sink], TracedFlow] = {}
         for state in graph.onward:
             source = source_at(index, *state)
@@ -126,6 +131,20 @@ def trace(index: Index, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
                     if known is None or _harm(arrival) > _harm(known):
                         worst[source.node, sink] = TracedFlow(sink, propagation, arrival)
         yield from worst.values()
+
+
+def _is_the_list_itself(is_a_request: Callable[[ast.Call], bool], hop: Hop) -> bool:
+    """A history is followed as a list, a field or a returned value, and not into collections that hold it."""
+    if hop.how == "passed" and hop.entry and is_a_request(hop.entry.call.node):  # type: ignore[arg-type]
+        return False
+    return hop.path[-1:] == (ORDER,) and len(hop.path) <= 2 and ITEM not in hop.path and ANY_KEY not in hop.path
+
+
+def _is_no_identity(index: Index, hop: Hop) -> bool:
+    """An id is passed all over a program. It is reported where it is printed, however it was made."""
+    cell, path = hop.cell, hop.path
+    name = path[-1] if path else cell.name if isinstance(cell, Argument) else ""
+    return not (isinstance(name, str) and name and index.dataflow.sources.is_identity(name))
 
 
 def _harm(found: Arrival | TracedFlow) -> tuple[bool, Pace, Certainty]:
