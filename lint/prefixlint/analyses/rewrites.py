@@ -17,7 +17,7 @@ from prefixlint.layouts.markers import markers_stored
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
 from prefixlint.span import Span
-from prefixlint.tracing.sources import takes_the_older
+from prefixlint.tracing.histories import takes_the_older
 from prefixlint.tracing.tracer import TracedFlow
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same

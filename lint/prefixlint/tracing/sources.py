@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-import functools
 from typing import NamedTuple
 
-from prefixlint.index.cells import ITSELF, MARKS, ORDER, RESULT, Cell, Expression, Path, Result, wants_order
+from prefixlint.index.cells import ITSELF, MARKS, ORDER, RESULT, Cell, Expression, Path, wants_order
 from prefixlint.index.dataflow import qualified_names
 from prefixlint.index.links import Index
 from prefixlint.index.pinning import is_seeded, is_walked_in_order
@@ -14,6 +13,7 @@ from prefixlint.knowledge import clocks
 from prefixlint.knowledge.sources import Source as Entry
 from prefixlint.source.module import Scope
 from prefixlint.span import Span
+from prefixlint.tracing.histories import history_change_at
 from prefixlint.values.trail import Pace
 
 _PARTS_OF_AN_ID = frozenset({"hex", "int", "urn", "name", "bytes"})
@@ -22,7 +22,7 @@ _SET = Entry("order", "process", "set", unless_given=False)
 
 class Source(NamedTuple):
     kind: str
-    """As in the tables; or `window`, a slice of a list; or `editor`, a function that picks its older items."""
+    """As in the tables; or that of a `HistoryChange`."""
     pace: Pace
     form: str
     scope: Scope
@@ -39,8 +39,8 @@ class Source(NamedTuple):
 
 
 def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
-    if isinstance(cell, Result) and path == (ORDER,) and (older := takes_the_older(cell.scope)):
-        return Source("editor", Pace.REQUEST, "", cell.scope, older, 0)
+    if path == (ORDER,) and (change := history_change_at(cell)):
+        return Source(change.kind, Pace.REQUEST, change.form, *change.at)
     if not isinstance(cell, Expression):
         return None
     node, entry = cell.node, None
@@ -50,8 +50,6 @@ def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
         entry, path = _entry_for(index, cell, node, ast.Call(node, [], [])), path[1:]
     elif isinstance(node, ast.SetComp) or (isinstance(node, ast.Set) and _has_several_orders(node)):
         entry = _SET
-    elif isinstance(node, ast.Subscript) and path == (ORDER,) and _keeps_the_end(node.slice):
-        return Source("window", Pace.REQUEST, "", *cell)
     if entry is None or (pace := _pace_of(entry, path)) is None:
         return None
     return Source(entry.kind, pace, entry.form, *cell)
@@ -101,28 +99,3 @@ def _has_several_orders(node: ast.Set) -> bool:
     if all(isinstance(getattr(item, "value", None), (int, float)) for item in node.elts):
         return False
     return len(node.elts) > 1 or isinstance(node.elts[0], ast.Starred)
-
-
-def _keeps_the_end(index: ast.expr) -> bool:
-    is_slice = isinstance(index, ast.Slice) and index.lower is not None and index.upper is None
-    return is_slice and not isinstance(getattr(index, "lower", None), ast.Constant)
-
-
-@functools.lru_cache(maxsize=1024)
-def takes_the_older(function: Scope) -> ast.expr | None:
-    """Return where a function sets the newest few items of a list apart from the older ones."""
-    for node in function.nodes:
-        if isinstance(node, ast.Subscript) and _counts_from_the_end(getattr(node.slice, "upper", None)):
-            return node
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
-            bound = node.comparators[0]
-            if isinstance(bound, ast.BinOp) and _counts_from_the_end(bound):
-                return node
-    return None
-
-
-def _counts_from_the_end(bound: ast.expr | None) -> bool:
-    match bound:
-        case ast.UnaryOp(op=ast.USub(), operand=count) | ast.BinOp(ast.Call(ast.Name("len")), ast.Sub(), count):
-            return getattr(count, "value", None) not in (0, 1)
-    return False
