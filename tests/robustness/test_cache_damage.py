@@ -79,7 +79,8 @@ def test_two_runs_at_once(project):
         runs = [subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) for _ in range(2)]
         reports = [json.loads(run.communicate()[0]) for run in runs]
         assert reports == [project.report("--no-cache"), project.report()]
-    assert [path.name for path in cache_files(project) if path.parent.name != "sources"] == ["results.json"]
+    kept = sorted(path.name for path in cache_files(project) if path.parent.name != "sources")
+    assert kept == ["facts.jsonl", "results.json"]
 
 
 @pytest.mark.parametrize("kind", DAMAGE)

@@ -107,6 +107,8 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
 def _passes(scope: Scope, change: Changed) -> Iterator[Hop]:
     """What is built up over the passes of a loop has the order of what the loop runs over."""
     flow = flow_of(scope)
+    if not flow.statement_at(change.time).loops:
+        return
     made = [binding for binding in flow.bindings[change.name] if isinstance(binding, Assigned)]
     if any(isinstance(getattr(binding.value, "value", None), (int, float)) for binding in made):
         return  # a sum is the same in any order
