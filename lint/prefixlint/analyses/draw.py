@@ -42,6 +42,7 @@ _WHY_IT_VARIES = {
     "history": "`{}` follows the history",
     "counter": "`{}` counts the turns",
     "state": "`{}` is changed by each turn",
+    "stored": "`{}` reads what the turns write",
     "argument": "`{}` is given anew for each call",
 }
 _WHY_REWRITTEN = {

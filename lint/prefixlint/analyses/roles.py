@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import occurrences_on
+from prefixlint.index.carried import accumulates, carried_key, carried_writes
 from prefixlint.index.facts import Use
 from prefixlint.index.parameters import argument_hops
 from prefixlint.knowledge.vocabulary import says
@@ -22,9 +23,20 @@ from prefixlint.values.trail import Certainty, Pace, Trail
 from prefixlint.values.truth import alternatives
 
 Kind = Literal[
-    "clock", "random", "order", "json", "identity", "question", "lookup", "history", "counter", "state", "argument"
+    "clock",
+    "random",
+    "order",
+    "json",
+    "identity",
+    "question",
+    "lookup",
+    "history",
+    "counter",
+    "state",
+    "stored",
+    "argument",
 ]
-REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "counter", "state"})
+REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "counter", "state", "stored"})
 
 _OPEN = ("parameter", "argument")
 _DEEPEST_CALL = 3
@@ -92,9 +104,11 @@ class Roles:
             pace = min([pace, *(step.cap for step in leaf.trail)])
         if pace < Pace.REQUEST and found.kind == "lookup" and not leaf.fork:
             return None  # loaded once and kept
-        is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup")
+        is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup", "stored")
         if is_fresh and self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
-            pace = Pace.CONVERSATION
+            # A snapshot that is taken when the conversation starts is the cure for stored state.
+            is_snapshot = isinstance(leaf.value, Varying) and found.kind in REQUEST_DATA
+            pace = Pace.SLOW if is_snapshot else Pace.CONVERSATION
         if found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
             pace = min(pace, Pace.SLOW)
         return found._replace(pace=pace, certainty=certainty)
@@ -248,12 +262,20 @@ class Roles:
         if "usage" in names[:-1] and names[-1].endswith(("tokens", "requests")):
             return True
         name = value.path[value.path.index(EACH) - 1] if EACH in value.path[1:] else next(reversed(names), None)
+        if self._is_carried_and_grows(value):
+            return True
         symbols, decorators = self.context.index.symbols, self.layout.sources.tool_decorators
         for path in dict.fromkeys([value.at.path, self.layout.span.path]) if isinstance(name, str) else ():
             module, lines = self.context.module(path), symbols.lines(Use.STORE, str(name), path)
             if module and any(module.scope_at(line).decorators & decorators for line in lines):
                 return True
         return False
+
+    def _is_carried_and_grows(self, value: Unknown) -> bool:
+        symbols, scope = self.context.index.symbols, self.context.levels[-1].occurrence.scope
+        path = tuple(step for step in value.path if isinstance(step, (str, int)))
+        key = str((carried_key(symbols, scope, value.text, path) or [""])[0])
+        return bool(key) and any(accumulates(write, key) for write in carried_writes(symbols, key))
 
     def _is_identity(self, value: Unknown, leaf: Leaf) -> bool:
         if "is" in leaf.operations or (leaf.fork and not leaf.operations - {"and", "not"}):

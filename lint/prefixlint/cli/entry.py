@@ -18,6 +18,7 @@ from prefixlint.version import __version__
 _SUMMARIES = {
     "check": "Find the code that makes a prompt miss the cache.",
     "map": "Draw each request, and where its cached prefix ends.",
+    "trace": "Show where a line's values go, and where the analysis lost them.",
     "rule": "List the rules, or explain one.",
     "replay": "Explain the cache misses in a log of real requests.",
     "server": "Run the language server, for an editor.",

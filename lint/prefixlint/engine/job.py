@@ -22,7 +22,7 @@ class Job:
     buffers: Mapping[str, bytes] = field(default_factory=dict)
     """Contents that stand in for the files on disk."""
     tables: Mapping[str, Any] = field(default_factory=dict)
-    """The settings `provider`, `model`, `sources`, `stable`, `requests` and `models`, as TOML gave them."""
+    """The settings that extend the built-in tables, as TOML gave them."""
     cache_dir: Path | None = None
     jobs: int = 0
     """The most processes to use; 0 chooses."""

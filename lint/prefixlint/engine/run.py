@@ -15,12 +15,17 @@ from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 
 
-def analyse(job: Job) -> Analysis:
+def facts_for(job: Job) -> tuple[FactStore, Cache | None]:
     files = Files(job.root, job.files, job.buffers)
     cache = Cache(job.cache_dir, files, job.tables, job.draw) if job.cache_dir else None
     store = FactStore(files, cache.load_facts() if cache else {})
     if store.stale:
         _gather_facts(job, store)
+    return store, cache
+
+
+def analyse(job: Job) -> Analysis:
+    store, cache = facts_for(job)
     results = cache.load_results(store) if cache else {}
     units = [path for path, entry in store.kept.items() if entry.has_sites]
     if tasks := [unit for unit in units if unit not in results]:

@@ -19,7 +19,7 @@ from prefixlint.source.project import Project
 class Worker:
     def __init__(self, store: FactStore, tables: Tables, draws: bool) -> None:
         self.project = Project(store.files, store.unreadable)
-        self.index = Index(Symbols(self.project, store.facts), tables.sources)
+        self.index = Index(Symbols(self.project, store.facts, tables.state_holders), tables.sources)
         self.tables = tables
         self.cues = Cues(tables.shapes)
         self.draws = draws

@@ -28,7 +28,9 @@ ORDER = "<order>"
 """Only which items a collection has, and in what order."""
 ITSELF = "<itself>"
 """Only which function, class or object it is."""
-MARKS = frozenset({ITEM, ANY_KEY, RESULT, ORDER, ITSELF})
+FINISH = "<finish>"
+"""Only the order in which the tasks that a call starts come to their end."""
+MARKS = frozenset({FINISH, ITEM, ANY_KEY, RESULT, ORDER, ITSELF})
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -89,13 +91,22 @@ class Field(NamedTuple):
     name: str
 
 
+class Carried(NamedTuple):
+    """One key of the state that a framework carries from step to step."""
+
+    key: str
+    kind: str = "carried"
+
+
 class Foreign(NamedTuple):
     """An object that is known not to be of the project's classes."""
 
     type_name: str
 
 
-Cell: TypeAlias = Expression | Variable | Argument | Result | Effect | Function | Object | Field | Shared | Foreign
+Cell: TypeAlias = (
+    Expression | Variable | Argument | Result | Effect | Function | Object | Field | Shared | Carried | Foreign
+)
 State: TypeAlias = tuple[Cell, Path]
 
 

@@ -8,13 +8,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from prefixlint.flow.graph import YIELDED, Assigned, Binding, Changed, Defined, Imported, Parameter
+from prefixlint.index.carried import carried_key, carried_writes
 from prefixlint.index.cells import (
+    FINISH,
     ITEM,
     ITSELF,
     MARKS,
     RESULT,
     Argument,
     CallSite,
+    Carried,
     Cell,
     Effect,
     Entry,
@@ -31,6 +34,7 @@ from prefixlint.index.cells import (
     inner_name,
     wants_text,
 )
+from prefixlint.index.concurrency import finishing_hops
 from prefixlint.index.expressions import operand_hops, part
 from prefixlint.index.facts import Use
 from prefixlint.index.library import DUMPING_METHODS, function_hops, method_hops
@@ -72,17 +76,12 @@ class Dataflow:
         """Return where the part of a cell at `path` comes from. An `Argument` is left to whoever knows the call."""
 
         def work_out() -> list[Hop]:
-            hops = self._hops(cell, path)
-            return [
-                hop
-                for hop in hops
-                if (crosses_calls(hop.path) if hop.how == "returned" else len(hop.path) <= LIMITS.access_path)
-                and not (
-                    type(hop.cell) is Expression and type(hop.cell.node) is ast.Constant and ITSELF not in hop.path
-                )
-            ]
+            return [hop for hop in self._hops(cell, path) if _is_worth_following(hop)]
 
         return self.symbols.project.remembered((self, cell, path), work_out)
+
+    def hops_with_constants(self, cell: Cell, path: Path) -> list[Hop]:
+        return [hop for hop in self._hops(cell, path) if len(hop.path) <= LIMITS.access_path]
 
     def _hops(self, cell: Cell, path: Path) -> Iterable[Hop]:
         if isinstance(cell, Expression):
@@ -100,10 +99,15 @@ class Dataflow:
             return self.objects.member_hops(cell, path)
         if isinstance(cell, Field):
             return self.objects.field_hops(cell, path)
+        if isinstance(cell, Carried):
+            writes = carried_writes(self.symbols, cell.key)
+            return [Hop(write, path, "stored", write[:2], f"state[{cell.key!r}]") for write in writes]
         return self._shared(cell, path) if isinstance(cell, Shared) else ()
 
     def _expression(self, cell: Expression, path: Path) -> Iterable[Hop]:
         scope, node = cell.scope, cell.node
+        if path == (FINISH,):
+            return ()
         if (
             path[:1] in (("content",), ("parts",))
             and isinstance(node, ast.Name)
@@ -161,12 +165,16 @@ class Dataflow:
             flow = self.symbols.flow(inner)
             if name in flow.bindings and name not in flow.locals and name != scope.receiver:
                 yield from self._bindings(inner, flow.bindings[name], path)
+                for change in (binding for binding in flow.bindings[name] if isinstance(binding, Changed)):
+                    yield from finishing_hops(inner, change, path, self.links.callers)
 
     def _parameter(self, scope: Scope, binding: Parameter, path: Path) -> Iterator[Hop]:
         name, outer = binding.name, scope.parent or scope
         if scope.owner and name == scope.receiver:
             yield Hop(Object(scope.owner, is_class="classmethod" in scope.decorators), path, "shared")
             return
+        if ITSELF not in path and (inner := carried_key(self.symbols, scope, name, path)):
+            yield Hop(Carried(str(inner[0])), inner[1:], "shared")
         signature = getattr(scope.node, "args", None)
         is_bundle = signature is not None and binding.node in (signature.vararg, signature.kwarg)
         if not is_bundle and (typed := self.objects.typed(outer, binding.node.annotation, path)) is not None:
@@ -295,6 +303,12 @@ def _asked_for_a_role(scope: Scope) -> set[str]:
             ):
                 names.add(name)
     return names
+
+
+def _is_worth_following(hop: Hop) -> bool:
+    if type(hop.cell) is Expression and type(hop.cell.node) is ast.Constant:
+        return ITSELF in hop.path
+    return crosses_calls(hop.path) if hop.how == "returned" else len(hop.path) <= LIMITS.access_path
 
 
 def kept_for(function: Scope) -> Pace:

@@ -29,6 +29,8 @@ class Use(str, Enum):
     GIVEN = "g"
     """A call's argument that is no constant, by its keyword, its position, or `*` if it is unpacked."""
     IMPORT = "i"
+    PACKAGE = "p"
+    """Each of the first two parts of an imported module's name."""
     ENTRY = "e"
     """A constant key that is assigned to, or is in a dict that is returned."""
 
@@ -232,8 +234,10 @@ class _Pass:
             target = target.value
 
     def _return(self, node: ast.Return) -> None:
-        for key in filter(None, map(_word, getattr(node.value, "keys", ()))):
-            self.uses[Use.ENTRY][key].append(node.lineno)
+        updates = (keyword.value for keyword in getattr(node.value, "keywords", ()) if keyword.arg == "update")
+        for returned in (node.value, *updates):
+            for key in filter(None, map(_word, getattr(returned, "keys", ()))):
+                self.uses[Use.ENTRY][key].append(node.lineno)
 
     def _dict(self, node: ast.Dict) -> None:
         if any(self.is_cue[_word(key)] for key in node.keys):
@@ -244,6 +248,9 @@ class _Pass:
             self._offer(node)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for dotted in [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]:
+            for name in dotted.split(".")[:2]:
+                self.uses[Use.PACKAGE][name].append(node.lineno)
         for alias in node.names:
             self.shared.add(alias.asname or alias.name)
             self.uses[Use.IMPORT][alias.name].append(node.lineno)

@@ -74,7 +74,13 @@ def function_hops(cell: Expression, name: str, path: Path, sources: Sources) -> 
         nodes = given[:1] if role == "serialisers" else (*given, *(keyword.value for keyword in call.keywords))
         yield from (part(cell, node, (ITEM,) if is_sorted else ()) for node in nodes if wants_text(path))
     elif any(word[:1].isupper() for word in name.split(".")[-2:]):
-        yield from [Hop(Foreign(name), path)] if path == (ITSELF,) else record_hops(cell, last, path)
+        yield from (
+            [Hop(Foreign(name), path)] if path[-1:] == (ITSELF,) and len(path) < 3 else record_hops(cell, last, path)
+        )
+    elif path[-1:] == (ITSELF,):
+        yield Hop(Foreign(name), path)
+    elif role == "parsers" and path[-1:] != (ORDER,):
+        yield from (part(cell, node, (ITEM,)) for node in given[:1])
 
 
 def record_hops(cell: Expression, class_name: str, path: Path) -> Iterator[Hop]:
@@ -136,6 +142,8 @@ def method_hops(cell: Expression, path: Path, sources: Sources) -> Iterator[Hop]
         yield from (part(cell, node, path) for node in given[1:2])
     elif name in ("pop", "popleft"):
         yield part(cell, receiver, (ITEM, *path))
+    elif name in sources.fetching_methods and not given:
+        yield part(cell, receiver, path if ITSELF in path or ORDER in path else ())
     elif name == "values" or name in _COPYING_METHODS:
         yield part(cell, receiver, path)
         yield from (part(cell, keyword.value, path) for keyword in call.keywords if keyword.arg == "update")

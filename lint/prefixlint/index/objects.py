@@ -28,6 +28,7 @@ from prefixlint.index.cells import (
     expression_at,
     wants_text,
 )
+from prefixlint.index.concurrency import finishing_hops
 from prefixlint.index.expressions import is_system_role, part
 from prefixlint.index.library import is_turn, record_hops
 from prefixlint.index.symbols import Symbols
@@ -55,7 +56,7 @@ class Objects:
     def __init__(
         self,
         symbols: Symbols,
-        callers: Callable[[Class, str], list[CallSite]],
+        callers: Callable[[Scope | Class, str], list[CallSite]],
         outside_writes: Callable[[Class, str], list[Write]],
     ) -> None:
         self.symbols = symbols
@@ -90,7 +91,7 @@ class Objects:
         if isinstance(cls, Class):
             return None if self._is_open_to_others(cls, path) else [Hop(Object(cls), path, "shared")]
         is_foreign = isinstance(cls, str) and not cls.startswith(("typing", "collections.abc", "object", "type"))
-        return foreign if is_foreign and foreign and len(path) <= 2 else None
+        return [Hop(Foreign(str(cls)), path)] if is_foreign and foreign and len(path) <= 2 else None
 
     def _is_open_to_others(self, cls: Class, path: Path) -> bool:
         """Anything may stand for a protocol, a typed dict is a dict, and so may a library's class be."""
@@ -161,6 +162,8 @@ class Objects:
             if owner.is_made_elsewhere or scope.name != "__init__":
                 hops = change_hops(scope, change, keys, path, is_shared=True) if change.how != "passed" else ()
                 yield from (hop._replace(cap=min(hop.cap, Pace.CONVERSATION)) for hop in hops)
+            if change.how == "method" or keys:
+                yield from finishing_hops(scope, change, path, lambda writer: self.callers(writer, ""))
         for cls in classes:
             yield from self._default(cls, name, path)
         foreign = name in vocabulary().rendered and self.symbols.lineage(owner.cls).foreign

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from prefixlint.index.cells import (
     ITEM,
+    Argument,
     CallSite,
     Entry,
     Expression,
@@ -48,6 +49,13 @@ def passed_hops(entry: Entry, function: Scope, name: str, path: Path) -> Iterato
             continue
         subject = f"`{title or 'the lambda'}` as `{name}`"
         yield Hop(Expression(call.scope, node, call.time), inner, "passed", (call.scope, node), subject, entry)
+
+
+def given_for(entry: Entry, parameter: Argument) -> Iterator[Expression]:
+    """Yield the whole argument that a call gives for a parameter, also if it is a constant."""
+    assert isinstance(entry.call.node, ast.Call)
+    pairs = _given(entry.call.node, entry.callee, entry.is_bound, parameter.scope, parameter.name, ())
+    return (entry.call._replace(node=node) for node, inner in pairs if not inner)
 
 
 def _given(

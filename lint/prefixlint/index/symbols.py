@@ -41,7 +41,9 @@ class Lineage(NamedTuple):
 
 
 class Symbols:
-    def __init__(self, project: Project, facts: Mapping[str, Facts]) -> None:
+    def __init__(self, project: Project, facts: Mapping[str, Facts], state_holders: Sequence[str] = ()) -> None:
+        self.state_holders = state_holders
+        """The user's own names for state that is carried from step to step."""
         self.project = project
         self._facts = facts
         self._tests = set(filter(is_test, facts))

@@ -89,6 +89,8 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
         name = last_name(node)
         if name in ("append", "appendleft", "add", "insert", "write") and (item := into_item(inner)) is not None:
             yield from (hop(value, item, "list") for value in node.args[-1:])
+        elif name == "execute":
+            yield Hop(Expression(scope, node, change.time), inner)  # a cursor holds what it last ran
         elif name in ("extend", "update"):
             yield from (hop(value, inner, "list") for value in node.args[:1])
             for keyword in node.keywords:

@@ -10,7 +10,7 @@ from prefixlint.knowledge.entries import Entry, Schema, built_in, checked
 
 T = TypeVar("T")
 
-_ROLES = ("transparent", "formatters", "serialisers", "stable", "ambient")
+_ROLES = ("transparent", "formatters", "serialisers", "parsers", "stable", "ambient")
 _SCHEMA: Schema = {
     "kind": ("clock", "random", "identity", "request-data", "order"),
     "pace": ("slow", "process", "conversation", "request"),
@@ -44,7 +44,7 @@ class NameTable(Generic[T]):
 
 
 class Sources:
-    def __init__(self, own: object = (), stable: Sequence[str] = ()) -> None:
+    def __init__(self, own: object = (), stable: Sequence[str] = (), formatters: Sequence[str] = ()) -> None:
         table = built_in("sources.toml")
         added = checked(own or [], _SCHEMA, "sources")
         entries = [(entry, _source(entry)) for entry in (*table["sources"], *added)]
@@ -52,8 +52,11 @@ class Sources:
         self.methods = {name: source for entry, source in entries for name in entry.get("methods", ())}
         self.declared_stable = NameTable((name, True) for name in stable)
         self.has_own = bool(added or stable)
-        self.roles = NameTable((name, role) for role in _ROLES for name in table["calls"][role])
-        self.template_methods = frozenset(table["calls"]["template-methods"])
+        roles = [(name, role) for role in _ROLES for name in table["calls"][role]]
+        self.roles = NameTable([*roles, *((name, "formatters") for name in formatters)])
+        methods = (name[2:] for name in formatters if name.startswith("*."))
+        self.template_methods = frozenset([*table["calls"]["template-methods"], *methods])
+        self.fetching_methods = frozenset(table["calls"]["fetching-methods"])
         self.injectors = frozenset(table["calls"]["injectors"])
         self.services = frozenset(table["calls"]["services"])
         self.histories = frozenset(table["names"]["histories"])

@@ -9,6 +9,9 @@ from prefixlint.knowledge.entries import built_in
 Meaning = Literal[
     "senders",
     "askers",
+    "turn-inputs",
+    "readers",
+    "makers",
     "replies",
     "observers",
     "participants",

@@ -13,6 +13,7 @@ from prefixlint.values.kinds import (
     Choice,
     Const,
     Derived,
+    Function,
     Instance,
     Position,
     Record,
@@ -140,6 +141,8 @@ class Contents:
             yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))
         elif isinstance(value, (Varying, Position)):
             yield frozenset([(value.at,)])
+        elif isinstance(value, Function) and value.target:
+            yield frozenset([value.target.scope.name])
         elif isinstance(value, Record):
             labels = _LABELS if value.fields.keys() & {"text", "content"} else ()
             shown = value.changed(fields={key: lazy for key, lazy in value.fields.items() if key not in labels})

@@ -10,8 +10,11 @@ from prefixlint.layouts.parts import Block
 from prefixlint.source.module import Scope
 from prefixlint.tracing.tracer import TracedFlow
 from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Unknown, Varying
-from prefixlint.values.trail import Certainty, Step
+from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import is_past_limit
+
+# The evaluator takes a file or an attribute for what it holds today, and so has no say on these.
+_UNSEEN_KINDS = ("stored", "request-data")
 
 
 def _printed(layout: Layout) -> list[tuple[Block, Leaf]]:
@@ -23,7 +26,8 @@ def holds(layout: Layout, flow: TracedFlow) -> bool:
     """Say whether the evaluator followed the flow itself, and so knows more about it."""
     # A set that is made from other sets is a source of its own.
     places = flow.places if flow.source.kind == "order" else {flow.source.span}
-    return any(isinstance(leaf.value, Varying) and leaf.value.at in places for _, leaf in _printed(layout))
+    varying = (leaf.value for _, leaf in _printed(layout) if isinstance(leaf.value, Varying))
+    return any(value.at in places and value.kind != "state" for value in varying)
 
 
 def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
@@ -38,21 +42,37 @@ def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
             return "it is not ahead of the history"
         is_cut_short = layout.is_limited or any(_was_given_up(leaf) for block, leaf in unknowns if block in blocks)
         was_followed = all(cell.scope in evaluated for cell in flow.cells) and not flow.is_stored_from_outside
+        was_followed &= flow.source.kind not in _UNSEEN_KINDS and flow.source.form != "completion"
         if blocks and was_followed and not is_cut_short:
             return "the prompt was followed all the way, and does not print it"
     near = on_the_way or [(block, leaf) for block, leaf in unknowns if shared[id(leaf)]]
     block, leaf = max(near, key=lambda pair: shared[id(pair[1])], default=(None, None))
     if block is None:
+        blocks = [block for block in blocks if _is_written_around(block, flow)] or blocks
         # With no sign of which block it is in, the last is the one least likely to be ahead of a breakpoint.
         block = blocks[-1] if blocks else layout.add_unseen("tools" if flow.sink.tier == "tools" else "system")
     source = flow.source
     doubts = [step for step in (*layout.trail, *(leaf.trail if leaf else ())) if step.kind == "quiet"]
+    if source.kind in _UNSEEN_KINDS:
+        doubts = [step._replace(cap=Pace.REQUEST) for step in doubts]  # the tracer has seen a turn build it anew
     unproven = Step(
         layout.span, "", "quiet", flow.pace, min(flow.certainty, Certainty.SURE if on_the_way else Certainty.LIKELY)
     )
-    varying = Varying(source.kind, source.pace, source.span, source.text, source.form)
+    varying = Varying(
+        source.kind,
+        source.pace,
+        source.span,
+        source.text,
+        source.form,
+        writer=flow.writer.span if flow.writer else None,
+    )
     layout.walk(block).leaves.append(Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0))
     return ""
+
+
+def _is_written_around(block: Block, flow: TracedFlow) -> bool:
+    """Say whether the flow goes into the making of this very block."""
+    return any(block.span.contains(place) for place in flow.places)
 
 
 def _is_inside(leaf: Leaf, flow: TracedFlow) -> bool:

@@ -10,7 +10,7 @@ from prefixlint.index.cells import ORDER, RESULT, Object, Path, Result, expressi
 from prefixlint.knowledge.requests import Shape
 from prefixlint.requests.cues import entries_of
 from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
-from prefixlint.source.module import FunctionNode
+from prefixlint.source.module import FunctionNode, last_name
 from prefixlint.tracing.tracer import Sink
 
 _CONTENT = ("content", "text", "parts", "blocks")
@@ -23,11 +23,12 @@ def sinks_of(occurrence: Occurrence, shape: Shape) -> Iterator[Sink]:
         yield Sink("tools", (cell, ("description",))) if shape is TOOL else Sink("system", (cell, ("content",)))
     elif isinstance(node, FunctionNode):
         if "function" in shape.system:
-            yield Sink("system", (Result(scope.module.scope_at(node.lineno)), ()))
+            is_once = any(last_name(decorator) in shape.runs_once for decorator in node.decorator_list)
+            yield Sink("system", (Result(scope.module.scope_at(node.lineno)), ()), not is_once)
     elif shape is not MARKED:
         for tier, inner, path in _parts(node, shape):
             if not isinstance(inner, ast.Constant):
-                yield Sink(tier, (expression_at(occurrence, inner), path))
+                yield Sink(tier, (expression_at(occurrence, inner), path), shape.each_turn or RESULT in path)
 
 
 def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:

@@ -14,6 +14,7 @@ from prefixlint.index.cells import (
     RESULT,
     Argument,
     CallSite,
+    Carried,
     Cell,
     Effect,
     Entry,
@@ -30,6 +31,7 @@ from prefixlint.index.parameters import argument_hops, passed_hops
 from prefixlint.index.symbols import Shared
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope
+from prefixlint.values.trail import Pace
 
 _CHAINS = (ast.Attribute, ast.Subscript)
 
@@ -45,7 +47,7 @@ class Edge(NamedTuple):
 def is_shared(state: State) -> bool:
     """Say whether a state outlives any one call, so that what is read from it may have come in by any."""
     cell = state[0]
-    return type(cell) is Field or type(cell) is Object or (type(cell) is Shared and cell.scope.parent is None)
+    return type(cell) in (Field, Object, Carried) or (type(cell) is Shared and cell.scope.parent is None)
 
 
 def _is_an_object(cell: Cell) -> bool:
@@ -83,6 +85,33 @@ class Slice:
             for state, is_open in self._pending:
                 self._expand(state, is_open)
             self._pending, self._further = self._further, []
+
+    def reaching(self, sinks: Iterable[State]) -> list[State]:
+        """Return the states from which some of the sinks can be reached at the pace of requests."""
+        found = dict.fromkeys(sinks)
+        if found:
+            earlier: dict[State, list[State]] = {}
+            for state, edges in self.onward.items():
+                for edge in edges:
+                    if edge.hop.cap is Pace.REQUEST or RESULT in edge.hop.path:
+                        earlier.setdefault(edge.to, []).append(state)
+            pending = list(found)
+            for state in pending:
+                new = [other for other in earlier.get(state, ()) if other not in found]
+                found.update(dict.fromkeys(new))
+                pending += new
+        return list(found)
+
+    def first_expression(self, state: State) -> Expression | None:
+        """Return the call that a state is, or an expression that reads the attribute or key that it is."""
+        for _ in range(LIMITS.breadth):
+            cell = state[0]
+            if isinstance(cell, Expression) and not isinstance(cell.node, ast.Name):
+                return cell
+            if not self.onward[state]:
+                break
+            state = self.onward[state][0].to
+        return None
 
     def _expand(self, state: State, is_open: bool) -> None:
         cell, path = state

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from prefixlint.index.cells import ITSELF, MARKS, ORDER, RESULT, Cell, Expression, Path, wants_order
+from prefixlint.index.cells import FINISH, ITSELF, MARKS, ORDER, RESULT, Cell, Expression, Path, wants_order
 from prefixlint.index.dataflow import qualified_names
 from prefixlint.index.links import Index
 from prefixlint.index.pinning import is_seeded, is_walked_in_order
@@ -43,6 +43,8 @@ def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
         return Source(change.kind, Pace.REQUEST, change.form, *change.at)
     if not isinstance(cell, Expression):
         return None
+    if path == (FINISH,):
+        return Source("order", Pace.PROCESS, "completion", *cell)
     node, entry = cell.node, None
     if isinstance(node, ast.Call):
         entry = _entry_for(index, cell, node.func, node)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from prefixlint.span import Span
 from prefixlint.tracing.propagation import Arrival, Propagation
 from prefixlint.tracing.slicing import Edge, Slice
 from prefixlint.tracing.sources import Source, source_at
+from prefixlint.tracing.stored import StoredState, Writer
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 HISTORY_KINDS = ("window", "editor")
@@ -34,6 +35,8 @@ class Sink(NamedTuple):
 
     tier: str
     state: State
+    is_called_each_turn: bool = False
+    """A framework works it out again for every request."""
 
 
 class TracedFlow:
@@ -42,6 +45,8 @@ class TracedFlow:
         self.source: Source = propagation.source
         self.pace: Pace = arrival.pace
         self.certainty: Certainty = arrival.certainty
+        self.writer: Writer | None = None
+        """For stored state, what changes it."""
         self._propagation = propagation
         self._arrival = arrival
 
@@ -108,29 +113,50 @@ class TracedFlow:
 
 
 def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Iterator[TracedFlow]:
-    """Yield the worst flow from each source to each sink. Into a history, only what cuts or edits it is followed,
-    back to the nearest call that `is_a_request` in its own right."""
-    for is_history in (False, True):
-        wanted: dict[State, list[Sink]] = {}
-        for sink in sinks:
-            if (sink.tier == "messages") == is_history:
-                wanted.setdefault(sink.state, []).append(sink)
-        if is_history:
-            graph = Slice(index, wanted, partial(_is_the_list_itself, is_a_request), records=1)
-        else:
-            graph = Slice(index, wanted, partial(_is_no_identity, index), LIMITS.records)
-        worst: dict[tuple[ast.expr, Sink], TracedFlow] = {}
-        for state in graph.onward:
-            source = source_at(index, *state)
-            if source is None or (source.kind in HISTORY_KINDS) != is_history:
-                continue
-            propagation = Propagation(graph, source, state)
-            for arrival in propagation.arrivals:
-                for sink in wanted.get(arrival.state, ()):
-                    known = worst.get((source.node, sink))
-                    if known is None or _harm(arrival) > _harm(known):
-                        worst[source.node, sink] = TracedFlow(sink, propagation, arrival)
-        yield from worst.values()
+    """Yield the worst flow from each source to each sink."""
+    histories = [sink for sink in sinks if sink.tier == "messages"]
+    prompts = [sink for sink in sinks if sink.tier != "messages"]
+    # Into a history only what cuts or edits it is followed, back to the nearest call that is a request itself.
+    graph = Slice(index, (sink.state for sink in histories), partial(_is_the_list_itself, is_a_request), records=1)
+    yield from _flows(graph, histories, (pair for pair in _sources(graph) if pair[1].kind in HISTORY_KINDS))
+    graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
+    yield from _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS))
+    yield from _stored_state(graph, prompts)
+
+
+def _sources(graph: Slice) -> Iterator[tuple[State, Source]]:
+    return ((state, source) for state in graph.onward if (source := source_at(graph.index, *state)))
+
+
+def _flows(graph: Slice, sinks: Sequence[Sink], sources: Iterable[tuple[State, Source]]) -> Iterable[TracedFlow]:
+    wanted: dict[State, list[Sink]] = {}
+    for sink in sinks:
+        wanted.setdefault(sink.state, []).append(sink)
+    worst: dict[tuple[ast.expr, Sink], TracedFlow] = {}
+    for state, source in sources:
+        propagation = Propagation(graph, source, state)
+        for arrival in propagation.arrivals:
+            for sink in wanted.get(arrival.state, ()):
+                known = worst.get((source.node, sink))
+                if known is None or _harm(arrival) > _harm(known):
+                    worst[source.node, sink] = TracedFlow(sink, propagation, arrival)
+    return worst.values()
+
+
+def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
+    stored = StoredState(graph.index)
+    sinks = [sink for sink in sinks if sink.is_called_each_turn or stored.turns_around(sink.state[0])]
+    for state in graph.reaching(sink.state for sink in sinks):
+        is_a_lookup, writers = stored.is_a_lookup(*state), stored.writers_of(*state)
+        read = graph.first_expression(state) if is_a_lookup or writers else None
+        if read is None:
+            continue
+        source = Source("stored" if writers else "request-data", Pace.REQUEST, "", *read)
+        for flow in _flows(graph, sinks, [(state, source)]):
+            if flow.pace is Pace.REQUEST:
+                flow.writer = stored.write_between_turns(writers, flow.sink.state[0], state[0])
+                flow.source = source if flow.writer else source._replace(kind="request-data")
+                yield from [flow] if flow.writer or is_a_lookup else ()
 
 
 def _is_the_list_itself(is_a_request: Callable[[ast.Call], bool], hop: Hop) -> bool:

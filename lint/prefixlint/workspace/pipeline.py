@@ -93,7 +93,7 @@ def lint(order: Order) -> Outcome:
     for project in projects:
         outcome.counts.excluded += len(project.excluded)
         if project.folders or project.named:
-            _lint_project(project, _job(project, buffers, order), outcome)
+            _lint_project(project, job_for(project, buffers, order), outcome)
     # A project inside another can be reached from both.
     distinct = {(finding.span, finding.code, finding.cause, finding.message): finding for finding in outcome.findings}
     outcome.findings = [distinct[key] for key in sorted(distinct)]
@@ -101,7 +101,7 @@ def lint(order: Order) -> Outcome:
     return outcome
 
 
-def _job(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job:
+def job_for(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job:
     root = project.root
     focus = None
     if root not in project.folders or not all(map(project.spans, project.sources)):

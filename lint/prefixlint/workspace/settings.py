@@ -13,7 +13,7 @@ from prefixlint_rules import catalogue
 
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 SORT_ORDERS = ("place", "cost")
-_TABLES = ("provider", "model", "sources", "stable", "requests", "models")
+_TABLES = ("provider", "model", "sources", "stable", "formatters", "state", "requests", "models")
 
 
 class Settings(NamedTuple):

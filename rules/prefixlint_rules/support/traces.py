@@ -22,6 +22,7 @@ _CAUSES = {
     "history": "the history grows with each turn",
     "counter": "this counts the turns",
     "state": "each turn changes this",
+    "stored": "this is read again for each turn",
     "argument": "each call gives this anew",
 }
 
@@ -72,6 +73,8 @@ def trace_of(layout: Layout, influence: Influence, marker: Marker | None = None)
     if place is None:
         place = sum(bool(step.note and step.span.path) for step in _before(influence.trail, entry))
     steps.insert(place, TraceStep(entry, note, "entry"))
+    if influence.kind == "stored" and (writer := getattr(influence.leaf.value, "writer", None)):
+        steps.insert(0, TraceStep(writer, "it is written here, between turns"))
     if marker and marker.level != "implicit":
         steps.append(TraceStep(marker.span, "this breakpoint is defeated", "breakpoint"))
     return traced(layout, TraceStep(influence.span, _CAUSES[influence.kind], "cause"), *steps)

@@ -68,7 +68,9 @@ _WHAT = {
     "lookup": "is looked up anew for each request",
     "history": "grows with each turn",
     "state": "changes as turns go by",
+    "stored": "is read again for each turn, is written as turns go by,",
 }
+_SNAPSHOT = "Take a snapshot when the conversation starts, and send later changes in the newest turn."
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -77,4 +79,6 @@ def check(layout: Layout) -> Iterator[Report]:
         if exposure.block.tier != "tools":
             is_plain = influence.pace is Pace.REQUEST and influence.certainty is not Certainty.DOUBTFUL
             what = _WHAT.get(influence.kind, "") if is_plain else ""
-            yield exposure_report(layout, exposure, what, "", *split_fixes(layout, exposure))
+            yield exposure_report(
+                layout, exposure, what, _SNAPSHOT * (influence.kind == "stored"), *split_fixes(layout, exposure)
+            )

@@ -41,6 +41,8 @@ def plain_attribute(machine: Machine, value: Value, name: str, span: Span) -> Va
         return clock_attribute(value, name, span) if is_clock(value) else value
     if isinstance(value, PathName) and (found := path_attribute(value, name)):
         return found
+    if isinstance(value, Function) and value.target and name in ("name", "__name__"):
+        return Const(value.target.scope.name)  # a function that is made a tool gives the tool its name
     if isinstance(value, Const) and name == "value":
         return value  # an enum's member is read as its value
     return Unknown("fixed", span, name) if isinstance(value, (Const, Function)) else Derived("item", (value,))

@@ -1,0 +1,70 @@
+"""Answering "why was this line not reported?"."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import NamedTuple
+
+from prefixlint.engine.job import Job
+from prefixlint.engine.run import facts_for
+from prefixlint.engine.stack import on_a_deep_stack
+from prefixlint.engine.unit import Worker
+from prefixlint.errors import UsageError
+from prefixlint.index.cells import Expression
+from prefixlint.knowledge.tables import Tables
+from prefixlint.layouts.survey import Survey
+from prefixlint.requests.sinks import sinks_of
+from prefixlint.source.module import Module
+from prefixlint.span import Span
+from prefixlint.tracing.journey import Journey, Leg, Loss
+from prefixlint.values.meter import Meter
+
+
+class Arrival(NamedTuple):
+    span: Span
+    """The request, or where the text becomes a prompt."""
+    tier: str
+    veto: str
+
+
+class Explanation(NamedTuple):
+    starts: list[tuple[str, str]]
+    """Each value on the line, and the kind of source that it is, if any."""
+    legs: list[Leg]
+    arrivals: list[Arrival]
+    losses: list[Loss]
+    is_whole: bool
+
+
+def explain(job: Job, path: str, line: int) -> Explanation:
+    worker = Worker(facts_for(job)[0], Tables(job.tables), draws=False)
+    return on_a_deep_stack(lambda: _explain(worker, path, line))
+
+
+def _explain(worker: Worker, path: str, line: int) -> Explanation:
+    module = worker.project.module(path)
+    if module is None:
+        error = worker.project.unreadable.get(path)
+        raise UsageError(f"{path}: {error.reason if error else 'it cannot be read'}")
+    if line > len(module.lines) - (not module.lines[-1]):
+        raise UsageError(f"{path} has no line {line}")
+    journey = Journey(worker.index, module, line)
+    modules = dict.fromkeys(place.scope.module for place in journey.reached)
+    arrivals = list(dict.fromkeys(found for other in modules for found in _arrivals(worker, other, journey)))
+    kinds = {source.node: source.kind for source in journey.sources}
+    starts = [(module.snippet(start.node), kinds.get(start.node, "")) for start in journey.starts]  # type: ignore[arg-type,call-overload]
+    losses = [loss for loss in dict.fromkeys(journey.losses) if not any(a.span.contains(loss.span) for a in arrivals)]
+    return Explanation(starts, journey.legs, arrivals, losses, journey.is_whole)
+
+
+def _arrivals(worker: Worker, module: Module, journey: Journey) -> list[Arrival]:
+    meter, reached = Meter(), {place.node for place in journey.reached}
+    found = []
+    with meter.running(), closing(Survey(worker.index, worker.tables, worker.cues, meter)) as survey:
+        for layout in survey.layouts(module):
+            for sink in sinks_of(layout.context.levels[0].occurrence, layout.shape):
+                if isinstance(cell := sink.state[0], Expression) and cell.node in reached:
+                    own = {source.node for source in journey.sources}
+                    vetoes = (veto for _, flow, veto in survey.flows if flow.sink == sink and flow.source.node in own)
+                    found.append(Arrival(layout.span, sink.tier, next(vetoes, "")))
+    return found

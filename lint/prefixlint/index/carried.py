@@ -1,0 +1,71 @@
+"""State that a framework carries: what one step returns or stores under a key, a later one reads."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.occurrences import occurrences_on
+from prefixlint.index.cells import MARKS, Expression, Path, expression_at, key_of
+from prefixlint.index.facts import Use
+from prefixlint.index.symbols import Symbols
+from prefixlint.knowledge.stores import carried
+from prefixlint.source.module import Scope, last_name
+
+
+def _files(symbols: Symbols, home: str) -> set[str]:
+    packages = (package.rpartition(".")[2] for package in carried("packages"))
+    return {path for package in packages for path in symbols.files_with(Use.PACKAGE, package, home)}
+
+
+def carried_key(symbols: Symbols, scope: Scope, parameter: str, path: Path) -> Path | None:
+    """Return a path from its key on, if a parameter is a framework's state or holds it."""
+    holders = [*carried("holders"), *symbols.state_holders]
+    depth = next((depth for depth, step in enumerate(path) if step not in holders), len(path))
+    is_state = depth > 0 or parameter in holders
+    if not is_state or depth == len(path) or path[depth] in MARKS or path[depth] == "messages":
+        return None
+    home = scope.module.path
+    return path[depth:] if symbols.state_holders or _files(symbols, home) else None
+
+
+def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
+    """Return the values that steps give for a key."""
+
+    def work_out() -> Iterator[Expression]:
+        holders = {*carried("holders"), *symbols.state_holders}
+        for module, lines in symbols.uses(Use.ENTRY, key):
+            for found in occurrences_on(
+                module, lines, lambda node: isinstance(node, (ast.Dict, ast.Assign, ast.AugAssign))
+            ):
+                node, parameters = found.node, found.scope.parameters.keys()
+                symbols.flow(found.scope)
+                if isinstance(node, ast.Dict) and isinstance(found.statement.node, ast.Return) and parameters & holders:
+                    values = (
+                        value
+                        for name, value in zip(node.keys, node.values, strict=True)
+                        if name and key_of(name) == key
+                    )
+                    yield from (expression_at(found, value) for value in values)
+                elif isinstance(node, (ast.Assign, ast.AugAssign)):
+                    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                    if (
+                        isinstance(target, ast.Subscript)
+                        and key_of(target.slice) == key
+                        and last_name(target) in holders
+                    ):
+                        yield expression_at(found, node.value)
+
+    return symbols.project.remembered(("carried", key), lambda: list(work_out()))
+
+
+def accumulates(write: Expression, key: str) -> bool:
+    """Say whether a step's value for a key builds on the old one, as a counter or a list of notes does."""
+    flow = flow_of(write.scope)
+    names = (node.id for node in ast.walk(write.node) if isinstance(node, ast.Name))
+    sources = [getattr(binding, "value", None) for name in names for binding in flow.bindings.get(name, ())]
+    nodes = [node for part in (write.node, *sources) if isinstance(part, ast.expr) for node in ast.walk(part)]
+    reads_itself = any(getattr(node, "value", None) == key or getattr(node, "attr", None) == key for node in nodes)
+    is_added = any(isinstance(node, (ast.BinOp, ast.Starred)) for node in nodes)
+    return isinstance(flow.statement_at(write.time).node, ast.AugAssign) or (reads_itself and is_added)

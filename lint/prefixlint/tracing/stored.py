@@ -1,0 +1,206 @@
+"""Stored state: what is read again for each turn, and is either written on a turn's path or looked up for the asker."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Statement
+from prefixlint.flow.occurrences import occurrences_on
+from prefixlint.index.carried import accumulates, carried_writes
+from prefixlint.index.cells import (
+    ITSELF,
+    MARKS,
+    ORDER,
+    RESULT,
+    Argument,
+    Carried,
+    Cell,
+    Entry,
+    Expression,
+    Field,
+    Path,
+    expression_at,
+)
+from prefixlint.index.facts import Use
+from prefixlint.index.links import Index
+from prefixlint.index.objects import CONSTRUCTORS
+from prefixlint.index.parameters import given_for
+from prefixlint.knowledge.stores import Store, stores
+from prefixlint.knowledge.vocabulary import says, words_of
+from prefixlint.source.module import Class, Located, Scope, last_name
+from prefixlint.span import Span
+from prefixlint.tracing.locations import Location, locations, named_by
+from prefixlint.tracing.turns import is_a_tool, is_a_turn, stretches_around
+
+_HELPERS_DEEP = 2
+
+
+class Writer(NamedTuple):
+    scope: Scope
+    node: Located
+    time: int
+
+    @property
+    def span(self) -> Span:
+        return self.scope.module.span(self.node)
+
+
+class StoredState:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.symbols = index.symbols
+        self._remembered = index.project.remembered
+
+    def writers_of(self, cell: Cell, path: Path) -> list[Writer]:
+        """Return what changes the state that a cell reads, if it reads any."""
+        if ITSELF in path or RESULT in path or ORDER in path:
+            return []
+        return self._remembered(("writers", cell), lambda: list(self._writers_of(cell)))
+
+    def _writers_of(self, cell: Cell) -> Iterator[Writer]:
+        if isinstance(cell, Carried):
+            writes = carried_writes(self.symbols, cell.key)
+            yield from (Writer(*write) for write in writes if accumulates(write, cell.key))
+        elif isinstance(cell, Field):
+            objects = self.index.dataflow.objects
+            own = (write for cls in objects.family(*cell) for write in objects.own_writes(cls, cell.name))
+            for scope, change, _ in (*own, *self.index.links.outside_writes(cell.owner.cls, cell.name)):
+                is_a_change = change.how not in ("passed", "chain") and not change.frozen
+                if is_a_change and scope.name not in CONSTRUCTORS and _changes_data(change.how, change.node):
+                    yield Writer(scope, change.node, change.time)
+        elif isinstance(cell, Expression) and isinstance(cell.node, ast.Call):
+            for store, location in self._read_by(cell, _HELPERS_DEEP):
+                if not isinstance(location, Argument):
+                    yield from self._writers_at(store, location, cell.scope.module.path)
+
+    def _read_by(self, call: Expression, depth: int) -> list[tuple[Store, Location]]:
+        """A helper that reads whatever path it is given counts as a read in each of its callers."""
+        assert isinstance(call.node, ast.Call)
+        names = {last_name(call.node), last_name(getattr(call.node.func, "value", call.node))}
+        callees = self.index.callees(call._replace(node=call.node.func))
+        if not callees:
+            fitting = (
+                store
+                for store in stores()
+                if names & set(store.reads if store.by == "model" else ()) or last_name(call.node) in store.reads
+            )
+            return [(store, place) for store in fitting for place in locations(self.index, store, call, False)]
+        found: list[tuple[Store, Location]] = []
+        for target, is_bound, _ in callees if depth and (call.node.args or call.node.keywords) else ():
+            for store, parameter in self._parameters_read(target, depth) if isinstance(target, Scope) else ():
+                for given in given_for(Entry(call, call.node.func, is_bound), parameter):
+                    found += [(store, place) for place in named_by(self.index, given)]
+        return found
+
+    def _parameters_read(self, function: Scope, depth: int) -> list[tuple[Store, Argument]]:
+        def work_out() -> list[tuple[Store, Argument]]:
+            flow = self.symbols.flow(function)
+            calls = (
+                call
+                for call in function.calls
+                if last_name(call) in stores()[0].reads or says(last_name(call), "readers")
+            )
+            cells = (
+                Expression(function, call, flow.statements_on(call.lineno)[0].time)
+                for call in calls
+                if flow.statements_on(call.lineno)
+            )
+            return [(s, p) for cell in cells for s, p in self._read_by(cell, depth - 1) if isinstance(p, Argument)]
+
+        is_a_reader = says(function.name, "readers")
+        return self._remembered(("reads", function, depth), work_out) if is_a_reader else []
+
+    def _writers_at(self, store: Store, location: Location, home: str) -> list[Writer]:
+        found = list(self._remembered(("writes", store), lambda: self._all_writes(store)).get(location, ()))
+        if isinstance(location, Class):
+            made = (expression_at(site.occurrence) for site in self.index.callers(location))
+            found += [Writer(*cell) for cell in made]
+        return found
+
+    def _all_writes(self, store: Store) -> dict[Location, list[Writer]]:
+        found: dict[Location, list[Writer]] = {}
+        for name in store.writes:
+            for module, lines in self.symbols.uses(Use.CALL, name):
+                for call in occurrences_on(module, lines, partial(_is_a_call_of, name)):
+                    self.symbols.flow(call.scope)
+                    if not _only_creates(call.scope, call.statement):
+                        cell = expression_at(call)
+                        self._note(found, cell, locations(self.index, store, cell, True), _HELPERS_DEEP)
+        return found
+
+    def _note(self, found: dict[Location, list[Writer]], call: Expression, places: set[Location], depth: int) -> None:
+        for place in places:
+            if not isinstance(place, Argument):
+                found.setdefault(place, []).append(Writer(*call))
+                continue
+            for site in self.index.callers(place.scope) if depth else ():
+                outer = expression_at(site.occurrence)
+                if not _only_creates(site.occurrence.scope, site.occurrence.statement):
+                    for given in given_for(Entry(outer, site.callee, site.is_bound), place):
+                        self._note(found, outer, named_by(self.index, given), depth - 1)
+
+    def is_a_lookup(self, cell: Cell, path: Path) -> bool:
+        """Say whether a call finds something for a query, or for the one who is asking."""
+        if (
+            not isinstance(cell, Expression)
+            or not isinstance(call := cell.node, ast.Call)
+            or path[-1:] in ((ORDER,), (ITSELF,))
+        ):
+            return False
+        name, sources = last_name(call), self.index.dataflow.sources
+        given = [node for node in (*call.args, *(k.value for k in call.keywords)) if not isinstance(node, ast.Constant)]
+        if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):
+            return False
+        if sources.is_retrieval(name):
+            names = (*(k.arg or "" for k in call.keywords), *(last_name(n) for node in given for n in ast.walk(node)))
+            owner = last_name(getattr(call.func, "value", call))
+            return not says(owner, "patterns") and any(says(name, "turn-inputs") for name in names)
+        is_printed_whole = all(step in MARKS for step in path) and not isinstance(
+            getattr(call.func, "value", None), ast.Dict
+        )
+        is_read = says(name, "readers") and (
+            len(words_of(name)) > 1 or (isinstance(call.func, ast.Attribute) and bool(call.keywords))
+        )
+        return is_read and is_printed_whole and any(sources.is_identity(last_name(node)) for node in given)
+
+    def write_between_turns(self, writers: list[Writer], sink: Cell, state: Cell) -> Writer | None:
+        """Return a writer that runs between two requests that both read the state."""
+        if isinstance(state, Carried):
+            return next(iter(writers), None)
+        turns = self.turns_around(sink)
+        for writer in writers:
+            stretches = stretches_around(self.index, writer.scope, writer.time)
+            if any(is_a_tool(self.index, scope) for scope, loop in stretches if loop is None):
+                return writer
+            # Most attributes that a turn's own code sets are worked out again to the same value.
+            if not isinstance(state, Field) and not set(turns).isdisjoint(stretches):
+                return writer
+        return None
+
+    def turns_around(self, sink: Cell) -> list[tuple[Scope, ast.While | None]]:
+        if not isinstance(sink, Expression):
+            return []
+        return list(filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time)))
+
+
+def _is_a_call_of(name: str, node: ast.AST) -> bool:
+    return type(node) is ast.Call and last_name(node) == name
+
+
+def _changes_data(how: str, node: ast.AST) -> bool:
+    return how != "method" or last_name(node) in ("append", "extend", "insert", "add", "update", "pop", "remove")
+
+
+def _only_creates(scope: Scope, statement: Statement) -> bool:
+    """A file that is written only if it is missing is written once."""
+    for guard in flow_of(scope).conditions(statement):
+        test, holds = guard.test, guard.holds
+        if isinstance(test, ast.UnaryOp):
+            test, holds = test.operand, not holds
+        if test and not holds and last_name(test) in ("exists", "is_file", "isfile"):
+            return True
+    return False

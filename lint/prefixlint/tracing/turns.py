@@ -1,0 +1,82 @@
+"""Which code runs on every turn of a conversation."""
+
+from __future__ import annotations
+
+import ast
+
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Statement
+from prefixlint.flow.occurrences import occurrences_on
+from prefixlint.index.dataflow import kept_for
+from prefixlint.index.facts import Use
+from prefixlint.index.links import Index
+from prefixlint.index.objects import CONSTRUCTORS
+from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope, last_name
+from prefixlint.values.trail import Pace
+
+_CALLS_UP = 5  # further out, every function has `main` in common
+
+Stretch = tuple[Scope, ast.While | None]
+"""A function, or one loop in it."""
+
+
+def _around(scope: Scope, statement: Statement) -> list[Stretch]:
+    loops = [loop.node for loop in statement.loops if isinstance(loop.node, ast.While)]
+    return [(scope, None), *((scope, loop) for loop in loops)]
+
+
+def _runs_once(scope: Scope, statement: Statement) -> bool:
+    made = (binding for history in flow_of(scope).bindings.values() for binding in history)
+    is_frozen = any(binding.time == statement.time and getattr(binding, "frozen", False) for binding in made)
+    return is_frozen or scope.name in CONSTRUCTORS or kept_for(scope) < Pace.REQUEST
+
+
+def stretches_around(index: Index, scope: Scope, time: int) -> list[Stretch]:
+    """Return the functions and loops that run a statement each time that they run, nearest first."""
+
+    def work_out() -> list[Stretch]:
+        found: list[Stretch] = []
+        level, seen = [(scope, flow_of(scope).statement_at(time))], {scope}
+        for _ in range(_CALLS_UP):
+            outer = []
+            for function, statement in level[: LIMITS.breadth]:
+                if not _runs_once(function, statement):
+                    found += _around(function, statement)
+                    sites = [site.occurrence for site in index.callers(function) if site.occurrence.scope not in seen]
+                    outer += [(site.scope, site.statement) for site in sites]
+                    seen.update(site.scope for site in sites)
+            level = outer
+        return found
+
+    return index.project.remembered(("stretches", scope, time), work_out)
+
+
+def is_a_turn(stretch: Stretch) -> bool:
+    """Say whether it is a loop, or a function that is given the question or the history."""
+    scope, loop = stretch
+    return loop is not None or any(says(name, "turn-inputs") for name in scope.parameters)
+
+
+def is_a_tool(index: Index, scope: Scope) -> bool:
+    """Say whether the model calls a function between two requests."""
+    if scope.decorators & index.dataflow.sources.tool_decorators or words_of(scope.name)[-1:] == ("tool",):
+        return "register" not in words_of(scope.name) and (bool(scope.decorators) or not says(scope.name, "makers"))
+    if scope.owner:
+        lineage = index.symbols.lineage(scope.owner)
+        kinds = {
+            word for name in (*(c.name for c in lineage.classes), *lineage.foreign) for word in words_of(name)[-1:]
+        }
+        if "tool" in kinds and scope.name in vocabulary().tool_members:
+            return True
+    for module, lines in index.symbols.uses(Use.READ, scope.name, among={scope.module.path}) if scope.name else ():
+        for mention in occurrences_on(module, lines, lambda node: last_name(node) == scope.name):
+            if (
+                isinstance(mention.node, (ast.Name, ast.Attribute))
+                and getattr(mention.parent, "func", 0) is not mention.node
+            ):
+                names = (getattr(outer, "arg", None) or last_name(outer) for outer in mention.ancestors[-3:])
+                if any(not {"tool", "tools"}.isdisjoint(words_of(name)) for name in names):
+                    return True
+    return False
