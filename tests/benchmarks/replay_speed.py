@@ -3,10 +3,11 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SIZES = (10_000, 100_000)
@@ -45,17 +46,27 @@ def litellm_payload(number):
 LOGS = {"format-1": own_line, "litellm": litellm_payload}
 
 
-def measure(folder, row, size):
-    with open(folder / "log.jsonl", "w") as log:
-        log.writelines(json.dumps(row(number)) + "\n" for number in range(size))
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "prefixlint", "replay", "log.jsonl"]
+def measure(folder, size):
+    """Return the seconds of CPU, the megabytes and the lines of output."""
+    command = [sys.executable, "-m", "prefixlint", "replay", f"{size}.jsonl"]
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
     out = process.stdout.read()
     usage = os.wait4(process.pid, 0)[2]
     assert f"1. system-changed: {size // 2 - 1:,} requests" in out and "source: app.py:2" in out, out
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, megabytes, len(out.splitlines())
+    return usage.ru_utime + usage.ru_stime, megabytes, len(out.splitlines())
+
+
+def compare(folder, row):
+    for size in SIZES:
+        with open(folder / f"{size}.jsonl", "w") as log:
+            log.writelines(json.dumps(row(number)) + "\n" for number in range(size))
+    # The short log is run over and over beside the long one, so that both meet the same load on the machine.
+    with ThreadPoolExecutor(1) as pool:
+        long, short = pool.submit(measure, folder, SIZES[1]), [measure(folder, SIZES[0])]
+        while not long.done():
+            short.append(measure(folder, SIZES[0]))
+    return [statistics.mean(figures) for figures in zip(*short, strict=True)], long.result()
 
 
 def main():
@@ -67,14 +78,12 @@ def main():
         Path(scratch, "pyproject.toml").touch()
         Path(scratch, "app.py").write_text(APPLICATION)
         for name in [only] if only else LOGS:
-            # The short run is the noisier, so it is the median of runs before and after the long one.
-            first, long, *later = (measure(Path(scratch), LOGS[name], SIZES[index]) for index in (0, 1, 0, 0))
-            runs = [sorted([first, *later])[1], long]
-            for size, (cpu, wall, megabytes, lines) in zip(SIZES, runs, strict=True):
-                print(f"{name:9} {size:>7,}: {cpu:5.1f} s CPU, {wall:5.1f} s, {megabytes:.0f} MB, {lines} lines")
+            runs = compare(Path(scratch), LOGS[name])
+            for size, (seconds, megabytes, lines) in zip(SIZES, runs, strict=True):
+                print(f"{name:9} {size:>7,} requests: {seconds:5.1f} s of CPU, {megabytes:.0f} MB, {lines:.0f} lines")
             ratio = runs[1][0] / runs[0][0]
-            print(f"{name:9} ten times the requests take {ratio:.1f} times the CPU", flush=True)
-            passed &= ratio <= 10 and runs[1][2] < MOST_MEGABYTES
+            print(f"{name:9} ten times the requests take {ratio:.2f} times the CPU", flush=True)
+            passed &= ratio <= 10 and runs[1][1] < MOST_MEGABYTES
     return not passed
 
 

@@ -35,6 +35,11 @@ CASES = {
     "adds": (USUAL, 'def f():\n s = "INTRO\\n"\n s += "Load: "\n s += load()\n s += "\\nOUTRO"\n return s', 4),
     "a helper's section": (USUAL, 'def part():\n return f"Load: {n()}"\nx = f"INTRO\\n{part()}\\nOUTRO"', 2),
     "not a value's own spelling": (f"{INTRO} T-@.", 'def ticket():\n return f"T-{n}"\nx = f"INTRO {ticket()}."', 3),
+    "not where its items were gathered": (
+        f"{INTRO}\n@",
+        'def f():\n a = load()\n for b in c:\n  a.append(b)\n d = "\\n".join(a)\n return f"INTRO\\n{d}"',
+        6,
+    ),
     "at the head of a constant": (f"@ {INTRO}", 'A = "INTRO"\nx = f"{load()} " + A', 2),
     "a block of its own": (f"{INTRO}\n@", 'x = [{"type": "text", "text": "INTRO"},\n {"text": load()}]', 2),
     "the second of two values": (f"{INTRO} Ann\nLoad: @", 'x = (f"INTRO {who}\\n"\n f"Load: {n}")', 2),

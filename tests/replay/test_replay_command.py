@@ -64,6 +64,13 @@ def test_causes_come_costliest_first_and_add_up_to_the_loss(report):
     assert sum(cause["dollars"] for cause in causes) == pytest.approx(cost["actual"] - cost["healthy"], abs=1e-5)
 
 
+def test_conversations_that_nearly_share_a_prefix_are_pointed_out(run):
+    log = [{"request": clocked(now), "conversation": now} for now in ("10:41:07", "10:41:09")]
+    status, out, _ = run(log)
+    assert (status, "nearly shares another's prefix" in out) == (0, True)
+    assert "first difference: system[0].text" in run(log, "--every-miss")[1]
+
+
 def test_a_healthy_log_passes(run, report):
     assert run([chat(1), chat(2)])[0] == 0
     assert report([chat(1), chat(2)])["causes"] == []

@@ -10,6 +10,7 @@ from prefixlint.replay.prompt import Block
 Text = TypeVar("Text", str, bytes)
 
 _BEFORE, _AFTER = 30, 40
+_NEAR = 64
 _ABSENT = "(nothing)"
 
 
@@ -47,6 +48,8 @@ def of_values(path: str, old: object, new: object) -> Difference:
 def common_start(one: Text, other: Text) -> int:
     # Bisecting leaves the comparing to C, which matters for texts of a megabyte.
     low, high = 0, min(len(one), len(other))
+    if one[:_NEAR] != other[:_NEAR]:
+        high = min(high, _NEAR)
     while low < high:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
@@ -55,8 +58,12 @@ def common_start(one: Text, other: Text) -> int:
 
 def common_end(one: Text, other: Text) -> int:
     """Return the length of the shared end, not counting what is part of the shared start."""
-    start = common_start(one, other)
-    return common_start(one[start:][::-1], other[start:][::-1])
+    low, high = 0, min(len(one), len(other)) - common_start(one, other)
+    while low < high:
+        middle = (low + high + 1) // 2
+        is_same = one[len(one) - middle : len(one) - low] == other[len(other) - middle : len(other) - low]
+        low, high = (middle, high) if is_same else (low, middle - 1)
+    return low
 
 
 def common_behind(one: bytes, other: bytes) -> int:

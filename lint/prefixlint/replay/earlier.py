@@ -81,7 +81,9 @@ def _keys(request: Earlier) -> Iterator[bytes | str]:
 
 def _likest(prompt: Prompt, shared: int, latest_first: Iterable[Earlier]) -> Match:
     ours = prompt.traits(shared)
-    best = max(itertools.islice(latest_first, _MOST_COMPARED), key=lambda one: len(ours & one.prompt.traits(shared)))
+    compared = list(itertools.islice(latest_first, _MOST_COMPARED))
+    likeness = [len(ours & one.prompt.traits(shared)) for one in compared]
+    best = compared[likeness.index(max(likeness))]
     return Match(best, shared)
 
 

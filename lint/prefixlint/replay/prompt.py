@@ -16,11 +16,22 @@ BYTES_PER_TOKEN = 4
 # Encoded media are billed by their pixels or pages, which their length says little about.
 _MEDIA_TOKENS = 1500
 _SETTING = "setting"
+_LONGEST_KEPT = 50_000
 _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _SORTED = json.JSONEncoder(check_circular=False, sort_keys=True)
 # Where the interval is not documented, the unit that OpenAI reports usage in stands in for it.
 _DEFAULT_INTERVAL = 128
 _EDGE_BYTES, _EDGE_SENTENCES, _EDGE_SPAN, _SHORTEST_TRAIT = 64, 6, 1000, 20
+
+
+def _data(role: str, value: object) -> bytes:
+    return _COMPACT.encode([role, value]).encode(errors="surrogatepass")
+
+
+@functools.lru_cache(maxsize=256)
+def _text_data(role: str, text: str) -> bytes:
+    """A system prompt and a history are sent over and over."""
+    return _data(role, {"type": "text", "text": text})
 
 
 @dataclass(slots=True)
@@ -36,7 +47,13 @@ class Block:
     tokens: int = field(init=False)
 
     def __post_init__(self) -> None:
-        self.data = _COMPACT.encode([self.role, self.value]).encode(errors="surrogatepass")
+        is_text = (
+            isinstance(self.value, dict) and tuple(self.value) == ("type", "text") and self.value["type"] == "text"
+        )
+        if is_text and (text := self.text):
+            self.data = _text_data(self.role, text) if len(text) < _LONGEST_KEPT else _data(self.role, self.value)
+        else:
+            self.data = _data(self.role, self.value)
         estimate = 0 if self.is_setting else -(-len(self.data) // BYTES_PER_TOKEN)
         self.tokens = min(estimate, _MEDIA_TOKENS) if self.media else estimate
 
@@ -53,7 +70,12 @@ class Block:
 
 def settings(tier: Tier, values: dict[str, object]) -> Block:
     """Return the settings that render ahead of a tier, so that a change loses it and all behind it."""
-    return Block(tier, "", _SETTING, json.loads(_SORTED.encode(values)))
+    return _settings(tier, _SORTED.encode(values))
+
+
+@functools.lru_cache(maxsize=64)
+def _settings(tier: Tier, text: str) -> Block:
+    return Block(tier, "", _SETTING, json.loads(text))
 
 
 class Stop(NamedTuple):
@@ -147,7 +169,7 @@ class Prompt:
     def stops(self) -> Sequence[Stop]:
         return self.block_ends if self.interval is None else list(self._intervals(self.interval))
 
-    @property
+    @functools.cached_property
     def tokens(self) -> int:
         return self.tokens_in(len(self.blocks))
 

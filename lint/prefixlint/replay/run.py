@@ -64,6 +64,8 @@ class _Provider:
             entry = self._cache.holders(prompt.stops[attempt.hit].digest)[prompt.scope]
             diagnosis = comparison.unexplained(attempt, entry, predicted, usage) or diagnosis
         self._store(logged, attempt)
+        if diagnosis.reason == "first" and diagnosis.difference:
+            prompt.notes.append("It opens a conversation and nearly shares another's prefix. `--every-miss` shows how.")
 
         remarks = comparison.remarks(diagnosis, None if obstacle else predicted, usage) if usage else ()
         healthy = _healthy(attempt, diagnosis, scale) if attempt.is_whole else Tokens()

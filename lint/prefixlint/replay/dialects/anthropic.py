@@ -85,6 +85,11 @@ class _Layout:
                     self._add("messages", part_path, role, part, cleared=cleared)
 
     def _add(self, tier: Tier, path: str, role: str, part: Json, *, cleared: bool = False) -> None:
+        # Most blocks are plain text, which has nothing to strip, sort or refuse.
+        if len(part) == 2 and part.get("type") == "text" and part.get("text") and not cleared:
+            self._last_cacheable = len(self.blocks)
+            self.blocks.append(Block(tier, path, role, {"type": "text", "text": part["text"]}))
+            return
         found: list[tuple[str, object]] = []
         value = self._stripped(part, path, found)
         if value.get("type") == "text":

@@ -51,6 +51,9 @@ class Linker:
         assert isinstance(piece, Use)
         flat = self._followed(piece, arguments, depth)
         fixed = "".join(part for part in flat if isinstance(part, str))
+        # Items that are only joined are data, which the line that prints them puts into the prompt.
+        if not fixed.strip() and any(isinstance(part, Hole) and part.optional for part in flat):
+            return [piece.hole]
         # A short default of an attribute or a result is likely to be replaced from somewhere that is not seen.
         is_constant = piece.kind in ("name", "parameter") and flat and all(isinstance(part, str) for part in flat)
         is_broken = any(isinstance(part, Break) for part in flat)
