@@ -76,6 +76,8 @@ class Prefix:
 
     def _exposure(self, block: Block, influence: Influence) -> Exposure | None:
         layout = self.layout
+        if influence.pace is Pace.FIXED:
+            return None
         markers = [marker for marker in self._breakpoints if marker.around.meets(block.around)]
         behind = [marker for marker in markers if marker.index >= block.index]
         if block.tier == "messages":

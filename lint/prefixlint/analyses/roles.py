@@ -108,7 +108,7 @@ class Roles:
         if is_fresh and self.context.is_made_before_loop([found.span, *(step.span for step in leaf.trail)]):
             # A snapshot that is taken when the conversation starts is the cure for stored state.
             is_snapshot = isinstance(leaf.value, Varying) and found.kind in REQUEST_DATA
-            pace = Pace.SLOW if is_snapshot else Pace.CONVERSATION
+            pace = Pace.FIXED if is_snapshot else Pace.CONVERSATION
         if found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
             pace = min(pace, Pace.SLOW)
         return found._replace(pace=pace, certainty=certainty)

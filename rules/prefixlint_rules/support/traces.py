@@ -1,5 +1,6 @@
 """The lines from a cause to the request that it spoils."""
 
+import ast
 from collections.abc import Iterable
 
 from prefixlint.analyses.prefix import Exposure
@@ -73,6 +74,9 @@ def trace_of(layout: Layout, influence: Influence, marker: Marker | None = None)
     if place is None:
         place = sum(bool(step.note and step.span.path) for step in _before(influence.trail, entry))
     steps.insert(place, TraceStep(entry, note, "entry"))
+    chooser = layout.context.statement_at(entry) if influence.leaf.fork else None
+    if chooser and isinstance(branch := chooser[1].node, ast.If):
+        steps.insert(place + 1, TraceStep(chooser[0].module.span(branch.body[0]), "this is what it chooses"))
     if influence.kind == "stored" and (writer := getattr(influence.leaf.value, "writer", None)):
         steps.insert(0, TraceStep(writer, "it is written here, between turns"))
     if marker and marker.level != "implicit":
