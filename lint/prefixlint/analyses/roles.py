@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Assigned
 from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.carried import accumulates, carried_key, carried_writes
 from prefixlint.index.facts import Use
@@ -157,7 +158,7 @@ class Roles:
         elif value.kind == "random" and leaf.fork and not _draws_lots(value, leaf):
             return None  # whether an id is there, or has been seen, does not depend on which id it is
         elif (value.kind == "random" and self._is_for_an_odd_type(value)) or (
-            value.kind == "clock" and leaf.fork and self._meets_a_deadline(value)
+            value.kind == "clock" and leaf.fork and (self._meets_a_deadline(value) or self._times_a_refresh(leaf.fork))
         ):
             certainty = Certainty.DOUBTFUL
         elif value.kind == "identity":
@@ -177,6 +178,21 @@ class Roles:
         calls = occurrences_on(module, [clock.at.line], lambda node: isinstance(node, ast.Call)) if module else ()
         parents = (call.parent for call in calls if module and module.span(call.node) == clock.at)  # type: ignore[arg-type]
         return clock.pace is Pace.REQUEST and any(isinstance(parent, ast.Compare) for parent in parents)
+
+    def _times_a_refresh(self, fork: Choice) -> bool:
+        """Say whether a test only decides when something that is kept is worked out again."""
+        found = self.context.statement_at(fork.test.span) if fork.test else None
+        if found is None or not isinstance(found[1].node, ast.If):
+            return False
+        flow = flow_of(found[0])
+        lasting = (name for name in flow.bindings if name == found[0].receiver or name not in flow.locals)
+        stores = (
+            b
+            for name in lasting
+            for b in flow.bindings[name]
+            if isinstance(b, Assigned) or getattr(b, "how", "") == "set"
+        )
+        return any(binding.time > found[1].time for binding in stores)
 
     def _has_open_order(self, subject: Value) -> bool:
         for leaf in Walk(self.layout.contents, follows_tests=False).over(subject).leaves:

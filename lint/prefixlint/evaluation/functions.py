@@ -10,6 +10,7 @@ from prefixlint.evaluation.exits import across, final_value
 from prefixlint.evaluation.frame import Frame
 from prefixlint.evaluation.library.sources import declared_result
 from prefixlint.flow.graph import YIELDED, Exit
+from prefixlint.flow.memos import remembered_exits
 from prefixlint.index.dataflow import kept_for
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
@@ -103,7 +104,9 @@ def result_of(frame: Frame) -> Value:
 
     if frame.flow.is_generator:
         return final_value(frame, YIELDED)
-    return frame.once("result", lambda: across(frame, frame.flow.exits, returned, prune=True))
+    # Whether a memo is still fresh does not choose what the function gives.
+    exits = [way for way in frame.flow.exits if not any(way is kept for kept in remembered_exits(frame.scope))]
+    return frame.once("result", lambda: across(frame, exits, returned, prune=True))
 
 
 def activate(bound: Bound, arguments: Arguments) -> Frame | None:

@@ -139,6 +139,7 @@ class Flow:
         self.walked: set[str] = set()
         """The variables that a `for` runs over."""
         self.is_generator = False
+        self.remembered_exits: list[Exit] | None = None  # kept here by `memos`
         self.functions: list[FunctionNode] = []
         """Those defined directly inside it."""
         self.parents: dict[ast.stmt, dict[ast.AST, ast.AST]] = {}

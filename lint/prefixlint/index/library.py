@@ -146,7 +146,8 @@ def method_hops(cell: Expression, path: Path, sources: Sources) -> Iterator[Hop]
         yield part(cell, receiver, path if ITSELF in path or ORDER in path else ())
     elif name == "values" or name in _COPYING_METHODS:
         yield part(cell, receiver, path)
-        yield from (part(cell, keyword.value, path) for keyword in call.keywords if keyword.arg == "update")
+        updates = (keyword.value for keyword in call.keywords if keyword.arg == "update")
+        yield from (part(cell, node, path or ("content",)) for node in updates)
     elif name in ("items", "keys"):
         inner = into_item(path) if name == "items" else None
         if (value := None if inner is None else into_item(inner, 1)) is not None:

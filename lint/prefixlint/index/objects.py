@@ -30,6 +30,7 @@ from prefixlint.index.cells import (
 )
 from prefixlint.index.concurrency import finishing_hops
 from prefixlint.index.expressions import is_system_role, part
+from prefixlint.index.facts import Use
 from prefixlint.index.library import is_turn, record_hops
 from prefixlint.index.symbols import Symbols
 from prefixlint.index.variables import change_hops, without_undone
@@ -40,6 +41,7 @@ from prefixlint.values.trail import Pace
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 PROPERTIES = frozenset({"property", "cached_property", "computed_field", "abstractproperty"})
 FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
+_FEW_FILES = 3
 _DICT_LIKE = frozenset({"Protocol", "TypedDict", "dict", "UserDict", "MessagesState", "AgentState"})
 
 
@@ -147,6 +149,8 @@ class Objects:
         is_reply = any(says(word, "replies") for word in words_of(owner.cls.name)[-1:])
         if ITSELF not in wanted and (is_reply or self._is_a_message(owner.cls)):
             return  # what a message says is followed from where a system message is made
+        if ITSELF not in wanted and name in vocabulary().payloads and self._is_made_all_over(owner.cls):
+            return
         writes = [write for cls in classes for write in self.own_writes(cls, name)]
         path = without_undone([write.change for write in writes], wanted, depth=1)
         if path is None:
@@ -200,6 +204,11 @@ class Objects:
         """Return the annotated attributes in order, as a dataclass or a model takes them."""
         statements = (item for base in reversed(self.symbols.lineage(cls).classes) for item in base.attributes.items())
         return list(dict.fromkeys(name for name, statement in statements if isinstance(statement, ast.AnnAssign)))
+
+    def _is_made_all_over(self, cls: Class) -> bool:
+        """The payloads of such a class have nothing to do with each other, so they travel only with their object."""
+        classes = (cls, *self.symbols.descendants(cls))
+        return len({path for c in classes for path in self.symbols.files_with(Use.CALL, c.name)}) > _FEW_FILES
 
     def _is_a_message(self, cls: Class) -> bool:
         def has(name: str) -> bool:

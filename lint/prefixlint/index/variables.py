@@ -13,7 +13,6 @@ from prefixlint.index.cells import (
     ITSELF,
     MARKS,
     ORDER,
-    RESULT,
     Expression,
     Hop,
     Path,
@@ -67,7 +66,6 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
     if (
         is_shared
         and any(step_of(k) == ANY_KEY and step != ITEM for k, step in zip(keys, path, strict=False))
-        and RESULT not in inner
         and ITSELF not in inner
     ):
         return

@@ -41,6 +41,7 @@ class Vocabulary:
         self.system_fields = tuple(names["system-fields"])
         self.question_fields = tuple(names["question-fields"])
         self.rendered = tuple(names["rendered"])
+        self.payloads = frozenset(names["payloads"])
         self.tool_members = frozenset(names["tool-members"])
         self.forwarders = frozenset(names["forwarders"])
         self.mappers = frozenset(names["mappers"])

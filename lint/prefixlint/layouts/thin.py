@@ -26,6 +26,12 @@ def holds(layout: Layout, flow: TracedFlow) -> bool:
     """Say whether the evaluator followed the flow itself, and so knows more about it."""
     # A set that is made from other sets is a source of its own.
     places = flow.places if flow.source.kind == "order" else {flow.source.span}
+    if flow.source.kind == "identity":
+        return any(
+            _is_on_the_way(leaf, flow) or flow.source.span in (s.span for s in leaf.trail)
+            for _, leaf in _printed(layout)
+            if not _was_given_up(leaf)
+        )
     varying = (leaf.value for _, leaf in _printed(layout) if isinstance(leaf.value, Varying))
     return any(value.at in places and value.kind != "state" for value in varying)
 

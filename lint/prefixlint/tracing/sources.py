@@ -11,6 +11,7 @@ from prefixlint.index.links import Index
 from prefixlint.index.pinning import is_seeded, is_walked_in_order
 from prefixlint.knowledge import clocks
 from prefixlint.knowledge.sources import Source as Entry
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import Scope
 from prefixlint.span import Span
 from prefixlint.tracing.histories import history_change_at
@@ -46,6 +47,8 @@ def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
     if path == (FINISH,):
         return Source("order", Pace.PROCESS, "completion", *cell)
     node, entry = cell.node, None
+    if not path and _names_the_asker(index, cell):
+        return Source("identity", Pace.CONVERSATION, "", *cell)
     if isinstance(node, ast.Call):
         entry = _entry_for(index, cell, node.func, node)
     elif path[:1] == (RESULT,) and isinstance(node, (ast.Name, ast.Attribute)):
@@ -55,6 +58,19 @@ def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
     if entry is None or (pace := _pace_of(entry, path)) is None:
         return None
     return Source(entry.kind, pace, entry.form, *cell)
+
+
+def _names_the_asker(index: Index, cell: Expression) -> bool:
+    """As in `request.session_id`, or a parameter `user_id` that is not always given a constant."""
+    node, names = cell.node, list[str]()
+    while isinstance(node, ast.Attribute):
+        names.insert(0, node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name) or not index.dataflow.sources.is_identity(node.id, *names):
+        return False
+    if node.id not in cell.scope.parameters or any(says(name, "settings") for name in (node.id, *names)):
+        return False
+    return bool(names) or bool(index.callers(cell.scope, node.id))
 
 
 def _entry_for(index: Index, cell: Expression, callee: ast.expr, call: ast.Call) -> Entry | None:

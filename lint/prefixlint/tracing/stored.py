@@ -8,10 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
-from prefixlint.flow.graph import Statement
+from prefixlint.flow.graph import Changed, Key, Statement
+from prefixlint.flow.memos import is_a_memo
 from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.carried import accumulates, carried_writes
 from prefixlint.index.cells import (
+    ITEM,
     ITSELF,
     MARKS,
     ORDER,
@@ -24,6 +26,7 @@ from prefixlint.index.cells import (
     Field,
     Path,
     expression_at,
+    wants_text,
 )
 from prefixlint.index.facts import Use
 from prefixlint.index.links import Index
@@ -34,7 +37,7 @@ from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.tracing.locations import Location, locations, named_by
-from prefixlint.tracing.turns import is_a_tool, is_a_turn, stretches_around
+from prefixlint.tracing.turns import CALLS_UP, is_a_tool, is_a_turn, stretches_around
 
 _HELPERS_DEEP = 2
 
@@ -59,6 +62,8 @@ class StoredState:
         """Return what changes the state that a cell reads, if it reads any."""
         if ITSELF in path or RESULT in path or ORDER in path:
             return []
+        if isinstance(cell, Field) and not (wants_text(path) or (path[0] == ITEM and len(path) == 2)):
+            return []  # it only holds the object that is read
         return self._remembered(("writers", cell), lambda: list(self._writers_of(cell)))
 
     def _writers_of(self, cell: Cell) -> Iterator[Writer]:
@@ -68,9 +73,8 @@ class StoredState:
         elif isinstance(cell, Field):
             objects = self.index.dataflow.objects
             own = (write for cls in objects.family(*cell) for write in objects.own_writes(cls, cell.name))
-            for scope, change, _ in (*own, *self.index.links.outside_writes(cell.owner.cls, cell.name)):
-                is_a_change = change.how not in ("passed", "chain") and not change.frozen
-                if is_a_change and scope.name not in CONSTRUCTORS and _changes_data(change.how, change.node):
+            for scope, change, keys in (*own, *self.index.links.outside_writes(cell.owner.cls, cell.name)):
+                if scope.name not in CONSTRUCTORS and not is_a_memo(scope) and _records_its_input(scope, change, keys):
                     yield Writer(scope, change.node, change.time)
         elif isinstance(cell, Expression) and isinstance(cell.node, ast.Call):
             for store, location in self._read_by(cell, _HELPERS_DEEP):
@@ -173,26 +177,34 @@ class StoredState:
             return next(iter(writers), None)
         turns = self.turns_around(sink)
         for writer in writers:
-            stretches = stretches_around(self.index, writer.scope, writer.time)
+            is_field = isinstance(state, Field)
+            stretches = stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP)
             if any(is_a_tool(self.index, scope) for scope, loop in stretches if loop is None):
                 return writer
             # Most attributes that a turn's own code sets are worked out again to the same value.
-            if not isinstance(state, Field) and not set(turns).isdisjoint(stretches):
+            if not is_field and not set(turns).isdisjoint(stretches):
                 return writer
         return None
 
     def turns_around(self, sink: Cell) -> list[tuple[Scope, ast.While | None]]:
         if not isinstance(sink, Expression):
             return []
-        return list(filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time)))
+        return list(filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time, CALLS_UP)))
 
 
 def _is_a_call_of(name: str, node: ast.AST) -> bool:
     return type(node) is ast.Call and last_name(node) == name
 
 
-def _changes_data(how: str, node: ast.AST) -> bool:
-    return how != "method" or last_name(node) in ("append", "extend", "insert", "add", "update", "pop", "remove")
+def _records_its_input(scope: Scope, change: Changed, keys: tuple[Key, ...]) -> bool:
+    """Say whether a change keeps what its function was given, or counts, as opposed to working something out again."""
+    if change.frozen or change.how in ("passed", "chain") or any(isinstance(key.part, str) for key in keys):
+        return False
+    if change.how == "method":
+        return last_name(change.node) in ("append", "extend", "insert", "add", "update", "pop", "remove")
+    given = scope.parameters.keys() - {scope.receiver}
+    names = {node.id for node in ast.walk(change.value) if isinstance(node, ast.Name)} if change.value else set()
+    return change.how != "set" or bool(names & given)
 
 
 def _only_creates(scope: Scope, statement: Statement) -> bool:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Guard
-from prefixlint.index.cells import ANY_KEY, ITEM, ORDER, Argument, CallSite, Expression, Field, Hop, State
+from prefixlint.index.cells import ANY_KEY, ITEM, ORDER, Argument, CallSite, Cell, Expression, Field, Hop, State
 from prefixlint.index.links import Index
+from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.limits import LIMITS
-from prefixlint.source.module import Scope
+from prefixlint.source.module import Scope, last_name
 from prefixlint.span import Span
 from prefixlint.tracing.propagation import Arrival, Propagation
 from prefixlint.tracing.slicing import Edge, Slice
@@ -120,7 +121,14 @@ def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call]
     graph = Slice(index, (sink.state for sink in histories), partial(_is_the_list_itself, is_a_request), records=1)
     yield from _flows(graph, histories, (pair for pair in _sources(graph) if pair[1].kind in HISTORY_KINDS))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
-    yield from _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS))
+    for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
+        flow.certainty = Certainty.DOUBTFUL if _is_a_records_own(flow) else flow.certainty
+        # An id also names folders and keys. It counts where it is written into a sentence.
+        yield from (
+            [flow]
+            if flow.source.kind != "identity" or _is_prose(flow.route[0].to[0] if flow.route else flow.cells[0])
+            else ()
+        )
     yield from _stored_state(graph, prompts)
 
 
@@ -145,6 +153,7 @@ def _flows(graph: Slice, sinks: Sequence[Sink], sources: Iterable[tuple[State, S
 
 def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
     stored = StoredState(graph.index)
+    sinks = [sink for sink in sinks if sink.tier == "system" or sink.state[1] == ()]
     sinks = [sink for sink in sinks if sink.is_called_each_turn or stored.turns_around(sink.state[0])]
     for state in graph.reaching(sink.state for sink in sinks):
         is_a_lookup, writers = stored.is_a_lookup(*state), stored.writers_of(*state)
@@ -153,7 +162,8 @@ def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
             continue
         source = Source("stored" if writers else "request-data", Pace.REQUEST, "", *read)
         for flow in _flows(graph, sinks, [(state, source)]):
-            if flow.pace is Pace.REQUEST:
+            # A registry of tools is filled by code that looks much like a tool's.
+            if flow.pace is Pace.REQUEST and not (flow.sink.tier == "tools" and isinstance(state[0], Field)):
                 flow.writer = stored.write_between_turns(writers, flow.sink.state[0], state[0])
                 flow.source = source if flow.writer else source._replace(kind="request-data")
                 yield from [flow] if flow.writer or is_a_lookup else ()
@@ -171,6 +181,31 @@ def _is_no_identity(index: Index, hop: Hop) -> bool:
     cell, path = hop.cell, hop.path
     name = path[-1] if path else cell.name if isinstance(cell, Argument) else ""
     return not (isinstance(name, str) and name and index.dataflow.sources.is_identity(name))
+
+
+def _is_a_records_own(flow: TracedFlow) -> bool:
+    """Say whether a time or an id is kept as it is, as data. It then changes only if another record is printed."""
+    fields = [index for index, edge in enumerate(flow.route) if isinstance(edge.to[0], Field)]
+    if flow.source.kind not in ("clock", "random", "identity") or not fields:
+        return False
+    if any(map(_is_prose, (edge.to[0] for edge in flow.route[: fields[0]]))):
+        return len(fields) > 2
+    store = flow.route[fields[0]].hop.cell
+    return len(fields) > 1 or not (isinstance(store, Expression) and store.scope.name in CONSTRUCTORS)
+
+
+def _is_prose(cell: Cell) -> bool:
+    node = cell.node if isinstance(cell, Expression) else None
+    if isinstance(node, ast.Call):
+        return last_name(node) in ("format", "format_map", "render", "replace", "substitute", "safe_substitute")
+    parts = (
+        node.values
+        if isinstance(node, ast.JoinedStr)
+        else [node.left, node.right]
+        if isinstance(node, ast.BinOp)
+        else []
+    )
+    return any(" " in str(part.value) for part in parts if isinstance(part, ast.Constant))
 
 
 def _harm(found: Arrival | TracedFlow) -> tuple[bool, Pace, Certainty]:

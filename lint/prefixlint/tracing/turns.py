@@ -16,7 +16,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 from prefixlint.values.trail import Pace
 
-_CALLS_UP = 5  # further out, every function has `main` in common
+CALLS_UP = 5  # further out, every function has `main` in common
 
 Stretch = tuple[Scope, ast.While | None]
 """A function, or one loop in it."""
@@ -33,13 +33,13 @@ def _runs_once(scope: Scope, statement: Statement) -> bool:
     return is_frozen or scope.name in CONSTRUCTORS or kept_for(scope) < Pace.REQUEST
 
 
-def stretches_around(index: Index, scope: Scope, time: int) -> list[Stretch]:
+def stretches_around(index: Index, scope: Scope, time: int, calls_up: int) -> list[Stretch]:
     """Return the functions and loops that run a statement each time that they run, nearest first."""
 
     def work_out() -> list[Stretch]:
         found: list[Stretch] = []
         level, seen = [(scope, flow_of(scope).statement_at(time))], {scope}
-        for _ in range(_CALLS_UP):
+        for _ in range(calls_up):
             outer = []
             for function, statement in level[: LIMITS.breadth]:
                 if not _runs_once(function, statement):
@@ -50,7 +50,7 @@ def stretches_around(index: Index, scope: Scope, time: int) -> list[Stretch]:
             level = outer
         return found
 
-    return index.project.remembered(("stretches", scope, time), work_out)
+    return index.project.remembered(("stretches", scope, time, calls_up), work_out)
 
 
 def is_a_turn(stretch: Stretch) -> bool:
@@ -61,8 +61,8 @@ def is_a_turn(stretch: Stretch) -> bool:
 
 def is_a_tool(index: Index, scope: Scope) -> bool:
     """Say whether the model calls a function between two requests."""
-    if scope.decorators & index.dataflow.sources.tool_decorators or words_of(scope.name)[-1:] == ("tool",):
-        return "register" not in words_of(scope.name) and (bool(scope.decorators) or not says(scope.name, "makers"))
+    if scope.decorators & index.dataflow.sources.tool_decorators:
+        return not flow_of(scope).functions  # one that defines a function makes a tool
     if scope.owner:
         lineage = index.symbols.lineage(scope.owner)
         kinds = {
@@ -77,6 +77,6 @@ def is_a_tool(index: Index, scope: Scope) -> bool:
                 and getattr(mention.parent, "func", 0) is not mention.node
             ):
                 names = (getattr(outer, "arg", None) or last_name(outer) for outer in mention.ancestors[-3:])
-                if any(not {"tool", "tools"}.isdisjoint(words_of(name)) for name in names):
+                if any(words_of(name)[-1:] in (("tool",), ("tools",)) for name in names):
                     return True
     return False
