@@ -1,14 +1,15 @@
 import re
 
 import pytest
+from cli.scratch import Scratch
 from markdown_cases import HANDBOOK, read_cases
 
 import prefixlint
 from prefixlint_rules import catalogue
 
 
-def findings(root):
-    report = prefixlint.check(cwd=root, min_severity="hint", cache=False)
+def findings(root, since=None):
+    report = prefixlint.check(cwd=root, min_severity="hint", since=since, cache=False)
     assert not report.failures
     return report.findings
 
@@ -24,6 +25,10 @@ def test_a_rules_example_is_reported_and_its_remedy_is_not(rule, tmp_path):
     assert re.findall(r"^## (.*)", rule.manual, re.M) == ["What it finds", "Why it costs", "Example", "Remedy"]
     example, remedy = re.findall(r"^```python\n(.*?)^```", rule.manual, re.M | re.S)
     (tmp_path / "rules.md").write_text(HANDBOOK)
+    since = None
+    if rule.family == "changes":
+        Scratch(tmp_path).commit({"app.py": remedy})
+        since = "HEAD"
     for code, wanted in ((example, [rule.name]), (remedy, [])):
         (tmp_path / "app.py").write_text(code)
-        assert [finding.rule for finding in findings(tmp_path) if finding.severity != "hint"] == wanted
+        assert [finding.rule for finding in findings(tmp_path, since) if finding.severity != "hint"] == wanted

@@ -36,6 +36,7 @@ def check(
     select: Iterable[str] | None = None,
     ignore: Iterable[str] | None = None,
     min_severity: Severity | None = None,
+    since: str | None = None,
     cache: bool = True,
     jobs: int | None = None,
 ) -> Report:
@@ -58,6 +59,7 @@ def check(
             buffers={os.fspath(path): as_saved(os.fspath(path), content) for path, content in (buffers or {}).items()},
             config=None if config is None else os.fspath(config),
             flags={key: value for key, value in flags.items() if value is not None},
+            since=since,
         )
     )
     return Report(

@@ -12,6 +12,9 @@ SEVERITY_RANK: dict[Severity, int] = {"hint": 0, "warning": 1, "error": 2}
 # defeats. request: the call, or where the text becomes a prompt. flow: any step between.
 StepKind = Literal["cause", "flow", "entry", "breakpoint", "request"]
 
+# Against the base of `--since`. worse: the base had it too, but it cost less.
+Standing = Literal["new", "worse", "known"]
+
 FixKind = Literal["sort", "sort-keys", "rename-key", "move-marker", "date-only", "split-block"]
 
 
@@ -67,6 +70,7 @@ class Finding:
     """Starts at the cause and ends at the request."""
     fix: Fix | None = None
     loss: Loss | None = None
+    standing: Standing | None = None
 
     @property
     def tokens_lost(self) -> int | None:

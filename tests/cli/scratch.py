@@ -101,6 +101,12 @@ class Scratch:
         assert "internal failure" not in line
         return line.removeprefix("prefixlint: ")
 
+    def commit(self, files: Mapping[str, str | bytes]) -> "Scratch":
+        self.write(files)
+        for words in ("init --initial-branch main", "add --all", "commit --allow-empty --message change"):
+            self.git(*words.split())
+        return self
+
     def git(self, *arguments: str, check: bool = True, **environment: str) -> subprocess.CompletedProcess[str]:
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
         isolated = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

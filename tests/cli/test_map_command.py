@@ -75,3 +75,61 @@ def test_paths_choose_the_requests_and_a_broken_file_is_named(scratch):
     scratch.write({"a.py": CLEAN, "b.py": CLOCK, "c.py": "def f(:"})
     assert [request["path"] for request in drawn(scratch, "b.py")] == ["b.py"]
     assert scratch.run("map").stderr.startswith("c.py:1: ")
+
+
+RULES = "Answer from the handbook.\n" * 400
+TOOLS = """
+class Search:
+    name = "search"
+
+def refund(order): ...
+
+TOOLS = [{"name": "track"}, {"type": "function", "function": {"name": "cancel"}}, Search(), refund]
+"""
+
+
+def headings(text):
+    return [line.split()[0] for line in text.splitlines() if "claude-opus-5" in line or "by its shape" in line]
+
+
+def test_real_requests_come_dearest_first_and_the_rest_are_counted(scratch):
+    piece = 'def opening():\n    return {"role": "system", "content": "You help with orders."}\n'
+    files = {"a.py": CLEAN, "b.py": CLEAN.replace("rules.md", "long.md"), "tests/test_a.py": CLEAN, "piece.py": piece}
+    text = scratch.write({**files, "rules.md": RULES, "long.md": RULES * 2}).run("map").stdout
+    assert headings(text) == ["b.py:8", "a.py:8"]
+    assert "Left out: 1 request in tests and 1 fragment." in text
+    assert len(headings(scratch.run("map", "--all").stdout)) == 4
+    assert headings(scratch.run("map", "tests").stdout) == ["tests/test_a.py:8"]
+
+
+def test_tools_share_a_row_until_one_request_is_asked_for(scratch):
+    scratch.write({"app.py": CLEAN.replace("max_tokens=512", "tools=TOOLS") + TOOLS, "other.py": CLEAN})
+    assert "4 tools: track, cancel, search, refund" in scratch.run("map").stdout
+    text = scratch.run("map", "app.py:10").stdout
+    assert headings(text) == ["app.py:8"]
+    assert all(f"tools[{index}]" in text for index in range(4))
+    assert scratch.refusal("map", "app.py:2").endswith("the nearest is on line 8")
+
+
+def test_blind_spots_are_ranked_and_their_settings_teach_them(scratch):
+    rare, common = (program(call, imports="import vault") for call in ("vault.fetch()", "vault.Desk().brief()"))
+    text = scratch.write({"a.py": rare, "b.py": common, "c.py": common}).run("map").stdout
+    spots = [line.split() for line in text.partition("Blind spots")[2].splitlines()[1:5]]
+    assert [spots[0][:3], spots[2][:3]] == [
+        ["2", "requests", "`vault.Desk().brief()`"],
+        ["1", "request", "`vault.fetch()`"],
+    ]
+    scratch.write({"prefixlint.toml": f"stable = {spots[1][2]}"})
+    assert "3 requests, 2 fully understood" in scratch.run("map").stdout
+
+
+def test_since_draws_only_what_changed(scratch):
+    scratch.commit({"a.py": CLEAN, "b.py": CLEAN.replace("ask", "chat"), "rules.md": RULES})
+    scratch.write({"a.py": "\n\n" + CLEAN, "b.py": CLOCK.replace("ask", "chat")})
+    text = scratch.run("map", "--since", "main").stdout
+    assert [line.split()[:2] for line in text.splitlines() if "claude" in line] == [
+        ["Before:", "b.py:8"],
+        ["After:", "b.py:8"],
+    ]
+    [change] = json.loads(scratch.run("map", "--since", "main", "--output-format", "json").stdout)["changes"]
+    assert (change["before"]["cached_parts"], change["after"]["cached_parts"]) == (1, 0)

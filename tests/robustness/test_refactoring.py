@@ -10,7 +10,7 @@ import pytest
 
 import prefixlint
 
-IMPORTS = "import os, random, time, uuid\nfrom datetime import date, datetime\n"
+IMPORTS = "import crm, os, random, time, uuid\nfrom datetime import date, datetime\n"
 VALUES = {
     "datetime.now().isoformat()": "PFX101",
     "str(time.time())": "PFX101",
@@ -130,3 +130,27 @@ def test_the_findings_stay_the_same(tmp_path, seed):
     files = renamed(project(request, value, chance), chance)
     files = {name: reformatted(text, chance) for name, text in files.items()}
     assert found(tmp_path / "refactored", files) == expected, "\n".join(f"# {n}\n{t}" for n, t in files.items())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_since_reports_nothing(scratch, seed):
+    """Both versions have a known fault or a call that is not understood, which reaches the request by another way."""
+    chance = random.Random(seed)
+    request = chance.choice([request for request, is_inside in REQUESTS.items() if is_inside])
+    value = chance.choice([*(value for value, code in VALUES.items() if code), "crm.offers()", "crm.Desk().x_fetch()"])
+
+    def version(value):
+        files = renamed(project(request, value, chance), chance)
+        for old in scratch.root.glob("*.py"):
+            old.unlink()
+        return {name: reformatted(text, chance) for name, text in files.items()}
+
+    def reported():
+        return prefixlint.check(cwd=scratch.root, since="HEAD", cache=False).findings
+
+    scratch.commit({"rules.md": "Answer from the handbook.\n" * 400, **version(value)})
+    scratch.write(version(value))
+    assert reported() == ()
+    # The same refactoring does not hide a value that it adds.
+    scratch.write(version(f"({value} + crm.notice())"))
+    assert "PFX501" in [finding.code for finding in reported()]

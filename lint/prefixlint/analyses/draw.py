@@ -2,27 +2,48 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from prefixlint.analyses.blind_spots import blind_spots
+from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.rewrites import Rewrite, rewrites
 from prefixlint.analyses.roles import Influence
 from prefixlint.drawing import Drawing, DrawnPart
+from prefixlint.evaluation.functions import Bound
 from prefixlint.layouts.blocks import place_of
 from prefixlint.layouts.contents import inner_values
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
 from prefixlint.layouts.pieces import MOST_PIECES, pieces_of
+from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope
+from prefixlint.source.project import is_test
 from prefixlint.span import Span
 from prefixlint.values.access import field
-from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Const, Record, Unknown, Value
+from prefixlint.values.kinds import (
+    NOWHERE,
+    TOO_COSTLY,
+    Const,
+    External,
+    Function,
+    Instance,
+    Namespace,
+    Record,
+    Unknown,
+    Value,
+)
+from prefixlint.values.meter import steps_left, within
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint.values.truth import is_past_limit, string
 
 _EXCERPT = 160
+_A_PHRASE = 12  # characters
+_SAMPLE = 32
 _A_PLACEHOLDER = 200  # bytes
 _WHY_UNKNOWN = {
     "parameter": "`{}` is a parameter that no caller in sight fills",
@@ -96,10 +117,42 @@ def draw(layout: Layout) -> Drawing:
             parts += _with_fixed_text_joined(_parts(layout, block))
     parts = _with_one_history(parts)
     cached, verdict = _cached_prefix(layout, parts)
-    callers = layout.context.callers
+    context, ahead = layout.context, layout.tier("tools", "system")
+    has_unseen_blocks = any(isinstance(b.content, Unknown) and b.content.kind != "fixed" for b in ahead)
     return Drawing(
-        layout.span, layout.shape.api, layout.model_id, layout.is_partial, callers, tuple(parts), cached, verdict
+        span=layout.span,
+        api=layout.shape.api,
+        model=layout.model_id,
+        partial=layout.is_partial,
+        callers=context.callers,
+        parts=tuple(parts),
+        cached_parts=cached,
+        verdict=verdict,
+        functions=tuple(_name_of(level.occurrence.scope) for level in context.levels),
+        texts=within(steps_left() // 2, lambda: _sample_of_text(layout), ()),
+        markers=tuple(dict.fromkeys(marker.span for marker in layout.markers if marker.level != "implicit")),
+        blind_spots=within(steps_left() // 2, lambda: blind_spots(layout), ()),
+        loss=cost(layout, next(iter(layout.blocks), None)),
+        is_test=any(is_test(span.path) for span in (layout.span, *context.callers)),
+        is_fragment=layout.is_a_piece,
+        is_agent=layout.is_partial and not layout.is_a_piece,
+        is_open=bool(layout.arguments.base) or layout.is_limited or has_unseen_blocks,
+        is_cut_short=is_limited(layout),
+        takes_markers=layout.provider in ("", "anthropic", "bedrock") and layout.syntax != "gemini",
     )
+
+
+def _name_of(scope: Scope) -> str:
+    return f"{scope.owner.name}.{scope.name}" if scope.owner else scope.name
+
+
+def _sample_of_text(layout: Layout) -> tuple[int, ...]:
+    """Keep the lowest checksums, so that two prompts with much in common keep much the same."""
+    blocks = (block for block in layout.blocks if not block.is_history)
+    texts = {text for block in blocks for text in layout.contents.ingredients(block.content) if isinstance(text, str)}
+    lines = {line.strip() for text in texts for line in text.splitlines()}
+    sums = (zlib.crc32(line.encode(errors="replace")) for line in lines if len(line) >= _A_PHRASE)
+    return tuple(sorted(sums)[:_SAMPLE])
 
 
 def _turns(layout: Layout, block: Block, rewrite: Rewrite | None) -> DrawnPart:
@@ -199,11 +252,28 @@ def _pace(fastest: Influence | None, unknowns: list[Unknown]) -> _Verdict:
     return _Verdict("fixed", "")
 
 
-def _excerpt(value: Value, block: Block) -> str:
-    if block.tier == "tools" and isinstance(value, Record):
-        name = string(field(value, "name")) or string(field(field(value, "function"), "name"))
-        if name:
+def _tool_name(tool: Value) -> str:
+    if isinstance(tool, Record):
+        specs = tool, field(tool, "function"), field(tool, "toolSpec")
+        if name := next(filter(None, (string(field(spec, "name")) for spec in specs)), None):
             return name
+        if tool.type != "dict":
+            wrapped = (_tool_name(tool.fields[key].get()) for key in (0, "func", "fn") if key in tool.fields)
+            return next(filter(None, wrapped), tool.type.rpartition(".")[2])
+        kind = string(field(tool, "type"))
+        return kind if kind and kind != "function" else ""
+    if isinstance(tool, Instance):
+        return string(tool.stored("name")) or str(tool.cls.name)
+    if isinstance(tool, External):
+        return tool.name.rpartition(".")[2]
+    if isinstance(tool, Function):
+        return tool.target.scope.name if isinstance(tool.target, Bound) else ""
+    return str(getattr(tool.target, "name", "")) if isinstance(tool, Namespace) else ""
+
+
+def _excerpt(value: Value, block: Block) -> str:
+    if block.tier == "tools" and (name := within(LIMITS.detail_steps, lambda: _tool_name(value), "")):
+        return name
     words: list[str] = []
     pending = [value]
     for _ in range(MOST_PIECES):

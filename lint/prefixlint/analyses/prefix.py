@@ -58,7 +58,7 @@ class Prefix:
 
     @cached_property
     def exposures(self) -> list[Exposure]:
-        return [found for block, influence in self.influences if (found := self._exposure(block, influence))]
+        return [found for block, influence in self.influences if (found := self.exposure(block, influence))]
 
     def printed(self, *kinds: str) -> Iterator[Exposure]:
         return (e for e in self.exposures if e.influence.kind in kinds and not e.influence.leaf.fork)
@@ -74,7 +74,7 @@ class Prefix:
             m for m in layout.markers if m.level != "implicit" or not (layout.is_one_shot and layout.explicit_markers)
         ]
 
-    def _exposure(self, block: Block, influence: Influence) -> Exposure | None:
+    def exposure(self, block: Block, influence: Influence) -> Exposure | None:
         layout = self.layout
         if influence.pace is Pace.FIXED:
             return None

@@ -57,6 +57,8 @@ def command(
     if write_baseline is not None:
         if diff or flags["fix"]:
             raise UsageError("--write-baseline cannot be used with --fix or --diff")
+        if flags["since"] is not None:
+            raise UsageError("--write-baseline records every finding, so it cannot be used with --since")
         flags |= {"baseline": "", "fix": False}
     order = order_for(paths, config, stdin_filename, flags)
     with progress_bar() as progress:

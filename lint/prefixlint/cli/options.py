@@ -20,6 +20,7 @@ def file_options(function: _Function) -> _Function:
     options = (
         click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
         click.option("--exclude", multiple=True, metavar="PATTERNS", help="Leave out more files, as in .gitignore."),
+        click.option("--since", metavar="REF", help="Compare with the merge base of this git revision and HEAD."),
         click.option("--config", metavar="FILE", help="Take the settings from this TOML file."),
         click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for."),
         click.option("-n", "--no-cache", is_flag=True, default=None, help="Neither read nor write .prefixlint_cache."),
@@ -33,17 +34,18 @@ def file_options(function: _Function) -> _Function:
 def order_for(paths: Sequence[str], config: str | None, stdin_filename: str | None, flags: Mapping[str, Any]) -> Order:
     """`flags` are click's values for the options that are also settings."""
     cwd = absolute(".", os.getcwd())
+    since, flags = flags.get("since"), {key: value for key, value in flags.items() if key != "since"}
     settings = {key.replace("_", "-"): _split(value) for key, value in flags.items() if value not in (None, ())}
     if "" in paths:
         raise UsageError("an empty path was given")
     if "-" not in paths and not stdin_filename:
-        return Order(paths or ["."], cwd, config=config, flags=settings)
+        return Order(paths or ["."], cwd, config=config, flags=settings, since=since)
     name = relative(absolute(stdin_filename or _UNNAMED_INPUT, cwd), cwd)
     if any(path != "-" and absolute(path, cwd) != absolute(name, cwd) for path in paths):
         raise UsageError("standard input cannot be checked together with other paths")
     if os.path.isdir(name):
         raise UsageError(f"--stdin-filename: {name} is a folder")
-    return Order([name], cwd, {name: sys.stdin.buffer.read()}, config, settings)
+    return Order([name], cwd, {name: sys.stdin.buffer.read()}, config, settings, since=since)
 
 
 def _split(value: object) -> object:
@@ -54,5 +56,7 @@ def _split(value: object) -> object:
 
 def report_failures(outcome: Outcome) -> None:
     sys.stdout.flush()
+    for path, reason in outcome.since.unreadable.items() if outcome.since else ():
+        print(printable(f"prefixlint: {path} was not compared. In the base: {reason}"), file=sys.stderr)
     for failure in outcome.failures:
         print(printable(f"prefixlint: internal failure in {failure.path}: {failure.message}"), file=sys.stderr)

@@ -24,7 +24,7 @@ class Cache:
     def __init__(self, folder: Path, files: Files, tables: Mapping[str, Any], draws: bool) -> None:
         self.folder = folder
         self.files = files
-        self.stamp = digest(json.dumps([sys.version, tables, sorted(_own_files())], default=str).encode())
+        self.stamp = stamp(tables)
         self.tables = tables
         self.versions = Versions(folder / "sources")
         self.is_stale = True
@@ -127,6 +127,11 @@ class Cache:
 
     def _head(self, body: bytes) -> bytes:
         return f"{self.stamp} {digest(body)}".encode()
+
+
+def stamp(tables: Mapping[str, Any]) -> str:
+    """Name the linter and the settings that results were made with."""
+    return digest(json.dumps([sys.version, tables, sorted(_own_files())], default=str).encode())
 
 
 def _answer(query: str, store: FactStore) -> str:

@@ -55,3 +55,5 @@ class Analysis:
     """Those in focus, or built from a file in focus."""
     drawings: Sequence[Drawing]
     failures: Sequence[Failure]
+    markers: Sequence[Span]
+    """Where code other than tests sets a breakpoint, whether or not its request is in sight."""

@@ -20,7 +20,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.requests.cues import Cues
 from prefixlint.requests.shapes import MARKED
 from prefixlint.source.module import Module
-from prefixlint.source.project import Project
+from prefixlint.source.project import Project, is_test
 from prefixlint.span import Span
 from prefixlint.values.meter import Meter, within
 from prefixlint.values.trail import Certainty
@@ -58,6 +58,8 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
             sure += (_finding(rule, report, survey.project) for report in code.check_usage(tally))
     result["findings"] = [finding_row(finding) for finding in dict.fromkeys(sure)]
     result["tentative"] = [finding_row(finding) for finding in dict.fromkeys(tentative)]
+    markers = {marker.span for layout in layouts for marker in layout.markers if marker.level != "implicit"}
+    result["markers"] = [list(span) for span in sorted(markers) if not is_test(module.path)]
     result["settled"] = [list(pair) for pair in sorted(settled)]
 
 

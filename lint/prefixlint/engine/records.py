@@ -1,10 +1,9 @@
 """What one unit of work found, as plain data that can cross a process boundary and be kept in the cache."""
 
 import os
-from dataclasses import astuple
 from typing import Any, TypedDict
 
-from prefixlint.drawing import Drawing, DrawnPart
+from prefixlint.drawing import BlindSpot, Drawing, DrawnPart
 from prefixlint.findings import Finding, Fix, Loss, TraceStep
 from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
@@ -33,6 +32,7 @@ class Result(TypedDict):
     settled: list[Row]
     """The cause and the entry of each varying value that a whole request has judged."""
     requests: list[Request]
+    markers: list[Row]
     failure: str
     unreadable: dict[str, Row]
     """The files that it needed, and that do not parse."""
@@ -41,7 +41,9 @@ class Result(TypedDict):
 
 
 def empty_result() -> Result:
-    return Result(findings=[], tentative=[], settled=[], requests=[], failure="", unreadable={}, rests_on={})
+    return Result(
+        findings=[], tentative=[], settled=[], requests=[], markers=[], failure="", unreadable={}, rests_on={}
+    )
 
 
 def rests_on(result: Result, *kinds: str) -> set[str]:
@@ -82,13 +84,24 @@ def finding_of(row: Row) -> Finding:
 
 
 def drawing_row(drawing: Drawing) -> Row:
-    return list(astuple(drawing))
+    return list((vars(drawing) | {"parts": [list(vars(part).values()) for part in drawing.parts]}).values())
 
 
 def drawing_of(row: Row) -> Drawing:
-    span, api, model, partial, callers, parts, cached_parts, verdict = row
-    drawn = tuple([_part_of(part) for part in parts])
-    return Drawing(Span(*span), api, model, partial, tuple([Span(*c) for c in callers]), drawn, cached_parts, verdict)
+    span, api, model, partial, callers, parts, cached, verdict, functions, texts, markers, spots, loss, *flags = row
+    picture = _spans(callers), tuple([_part_of(part) for part in parts]), cached, verdict
+    traits = tuple(functions), tuple(texts), _spans(markers), tuple([_blind_spot_of(spot) for spot in spots])
+    return Drawing(Span(*span), api, model, partial, *picture, *traits, loss and Loss(*loss), *flags)
+
+
+def _spans(rows: Row) -> tuple[Span, ...]:
+    return tuple([Span(*row) for row in rows])
+
+
+def _blind_spot_of(row: Row) -> BlindSpot:
+    text, name, tier, origin, entry, way, given, is_exposed, matters, is_call, loss = row
+    places = Span(*origin), Span(*entry), _spans(way)
+    return BlindSpot(text, name, tier, *places, tuple(given), is_exposed, matters, is_call, loss and Loss(*loss))
 
 
 def _part_of(row: Row) -> DrawnPart:

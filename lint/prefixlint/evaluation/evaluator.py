@@ -13,6 +13,7 @@ from prefixlint.evaluation.globals import global_value
 from prefixlint.evaluation.library.attributes import plain_attribute
 from prefixlint.evaluation.library.calls import call_external, opaque
 from prefixlint.evaluation.library.methods import known_method, leaves_text_alone
+from prefixlint.evaluation.library.sources import fixed
 from prefixlint.index.cells import Expression
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Module, Scope, last_name
@@ -107,6 +108,8 @@ class Evaluator(Machine):
             return receiver
         if found := known_method(self, receiver, name, arguments):
             return found
+        if self.sources.declared_stable.get(f"*.{name}"):
+            return fixed(arguments)
         return self._linked(receiver, name, arguments) or opaque(receiver, name, arguments)
 
     def _linked(self, holder: Value, name: str, arguments: Arguments) -> Value | None:

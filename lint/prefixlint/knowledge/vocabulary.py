@@ -47,6 +47,8 @@ class Vocabulary:
         self.mappers = frozenset(names["mappers"])
         self.lazy_forwarders = frozenset(names["lazy-forwarders"])
         self.task_starters = frozenset(names["task-starters"])
+        self.pure_modules = tuple(f"{name}." for name in names["pure-modules"])
+        self.pure_methods = frozenset(names["pure-methods"])
         self.builtin_methods = frozenset(name for kind in (str, list, dict, set, bytes, int) for name in dir(kind))
         self.common_methods = self.builtin_methods | frozenset(names["common-methods"])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from prefixlint.drawing import Drawing
 from prefixlint.findings import Finding
+from prefixlint.output.blind_spots import ranked_blind_spots, setting_for
 from prefixlint.output.concise import tally
 from prefixlint.output.places import Place
 from prefixlint.workspace.pipeline import Outcome
@@ -27,11 +28,28 @@ def render_statistics(outcome: Outcome) -> str:
 
 
 def render_map(outcome: Outcome) -> str:
-    return _document(outcome, requests=[_drawing(*drawn, outcome.texts) for drawn in outcome.drawings.items()])
+    texts = outcome.texts
+    spots = [
+        {**Place.of(spot.origin, texts).as_json(), "call": spot.text, "requests": count, "setting": setting_for(spot)}
+        for spot, count in ranked_blind_spots(drawing for drawing in outcome.drawings if not drawing.is_test)
+    ]
+    body = {"requests": [_drawing(*drawn, texts) for drawn in outcome.drawings.items()], "blind_spots": spots}
+    if outcome.since:
+        body["changes"] = [
+            {
+                "before": before and _drawing(before, [], texts),
+                "after": after and _drawing(after, outcome.drawings.get(after, []), texts),
+            }
+            for before, after in outcome.since.changes
+        ]
+    return _document(outcome, **body)
 
 
 def _document(outcome: Outcome, **body: object) -> str:
     failures = [asdict(failure) for failure in outcome.failures]
+    if since := outcome.since:
+        unreadable = [{"path": path, "message": reason} for path, reason in since.unreadable.items()]
+        body["since"] = {"ref": since.ref, "commit": since.commit, "unreadable": unreadable}
     return dump({"version": 1, **body, "summary": asdict(outcome.counts), "failures": failures})
 
 
@@ -50,6 +68,7 @@ def _finding(finding: Finding, texts: Texts) -> dict[str, Any]:
         "tokens_lost": finding.tokens_lost,
         "dollars_per_thousand": finding.dollars_per_thousand,
         "cost_is_lower_bound": finding.loss and finding.loss.is_lower_bound,
+        "standing": finding.standing,
     }
 
 
@@ -59,6 +78,8 @@ def _drawing(drawing: Drawing, findings: list[Finding], texts: Texts) -> dict[st
         "api": drawing.api,
         "model": drawing.model,
         "partial": drawing.partial,
+        "test": drawing.is_test,
+        "fragment": drawing.is_fragment,
         "callers": [Place.of(caller, texts).as_json() for caller in drawing.callers],
         "parts": [
             {

@@ -1,10 +1,16 @@
 """Names by which a CI service recognises a finding from one run to the next."""
 
 import hashlib
+import re
+import struct
 from collections import Counter
 
+from prefixlint.output.places import Place
 from prefixlint.workspace.identity import fingerprint, scope
 from prefixlint.workspace.pipeline import Outcome
+
+_WINDOW, _BASE, _WORD = 100, 37, 1 << 64
+_NEWLINE, _END_OF_FILE = 10, 65535
 
 
 def fingerprints(outcome: Outcome) -> list[str]:
@@ -17,3 +23,31 @@ def fingerprints(outcome: Outcome) -> list[str]:
         seen[key] += 1
         names[finding] = hashlib.sha256(ascii((key, seen[key])).encode()).hexdigest()[:32]
     return [names[finding] for finding in outcome.findings]
+
+
+def line_hashes(outcome: Outcome) -> list[str]:
+    """Return each finding's `primaryLocationLineHash`, the only fingerprint that GitHub matches alerts by."""
+    places = [Place.of(finding.span, outcome.texts).in_file() for finding in outcome.findings]
+    files = {path: hashes_of_lines(outcome.texts.data(path)) for path in {place.path for place in places}}
+    return [files[place.path][min(place.line, len(files[place.path])) - 1] for place in places]
+
+
+def hashes_of_lines(data: bytes) -> list[str]:
+    """Hash the 100 characters from the start of each line, less blanks, and number the lines that come out equal.
+
+    GitHub's upload action works out the same when the key is missing, so alerts that it made keep their history.
+    """
+    text = re.sub(r"\r\n?", "\n", data.decode(errors="replace")).replace(" ", "").replace("\t", "")
+    encoded = text.encode("utf-16-le")
+    units = [*struct.unpack(f"<{len(encoded) // 2}H", encoded), _END_OF_FILE]
+    starts = [0, *(index + 1 for index, unit in enumerate(units) if unit == _NEWLINE)]
+    units += [0] * _WINDOW
+    seen: Counter[int] = Counter()
+    hashes = []
+    for start in starts:
+        value = 0
+        for unit in units[start : start + _WINDOW]:
+            value = (value * _BASE + unit) % _WORD
+        seen[value] += 1
+        hashes.append(f"{value:x}:{seen[value]}")
+    return hashes

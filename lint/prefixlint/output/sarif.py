@@ -8,7 +8,7 @@ from urllib.parse import quote
 from prefixlint.findings import Finding
 from prefixlint.output import costs
 from prefixlint.output.as_json import dump
-from prefixlint.output.fingerprints import fingerprints
+from prefixlint.output.fingerprints import fingerprints, line_hashes
 from prefixlint.output.manual import summary
 from prefixlint.output.places import Place
 from prefixlint.span import Span
@@ -33,8 +33,10 @@ def render(outcome: Outcome) -> str:
         "originalUriBaseIds": {_BASE: {"uri": Path(outcome.cwd).as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "results": [
-            _result(finding, indexes[finding.code], name, outcome)
-            for finding, name in zip(outcome.findings, fingerprints(outcome), strict=True)
+            _result(finding, indexes[finding.code], name, line_hash, outcome)
+            for finding, name, line_hash in zip(
+                outcome.findings, fingerprints(outcome), line_hashes(outcome), strict=True
+            )
         ],
     }
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
@@ -51,7 +53,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcome) -> dict[str, Any]:
+def _result(finding: Finding, rule_index: int, fingerprint: str, line_hash: str, outcome: Outcome) -> dict[str, Any]:
     place = Place.of(finding.span, outcome.texts)
     result = {
         "ruleId": finding.code,
@@ -59,7 +61,7 @@ def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcom
         "level": _LEVELS[finding.severity],
         "message": _message(place.prefixed(f"{costs.with_cost(finding)}\n\n{finding.help}".strip())),
         "locations": [_location(finding.span, "", outcome)],
-        "partialFingerprints": {"prefixlint/v1": fingerprint},
+        "partialFingerprints": {"prefixlint/v1": fingerprint, "primaryLocationLineHash": line_hash},
         "properties": {"tokens_lost": finding.tokens_lost, "dollars_per_thousand": finding.dollars_per_thousand},
     }
     if finding.trace:

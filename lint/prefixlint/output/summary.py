@@ -19,6 +19,7 @@ def render(outcome: Outcome, terminal: Terminal, *, fixed: int = 0) -> str:
     left_out = [
         counts.below_severity and f"{counts.below_severity:,} below `--min-severity {outcome.settings.min_severity}`",
         counts.suppressed and f"{counts.suppressed:,} ignored by comment",
+        counts.known and f"{counts.known:,} that the base has too",
         counts.baselined and f"{counts.baselined:,} in the baseline",
     ]
     if reasons := [reason for reason in left_out if reason]:
@@ -47,7 +48,8 @@ def _verdict(outcome: Outcome, terminal: Terminal) -> str:
     if outcome.failures:
         files = counted(len({failure.path for failure in outcome.failures}), "file")
         return f"{f'Found {found}. ' if found else ''}{terminal.paint(f'The analysis of {files} failed.', 'error')}"
-    return f"Found {found}." if found else terminal.paint("No findings.", "good")
+    since = f" since {printable(outcome.since.ref)}" if outcome.since else ""
+    return f"Found {found}{since}." if found else terminal.paint(f"No findings{since}.", "good")
 
 
 def _costliest(outcome: Outcome) -> str:

@@ -58,6 +58,14 @@ def subtract(
     return new, in_file.total()
 
 
+def added(entries: Iterable[Entry], earlier: bytes | None, file: str, cwd: str) -> list[Entry]:
+    """Return the entries that an earlier version of the file does not have."""
+    try:
+        return list((Counter(entries) - Counter(parse(earlier, file, cwd) if earlier else ())).elements())
+    except UsageError:
+        return list(entries)
+
+
 def _take(stock: Counter[_Key], key: _Key) -> bool:
     if not stock[key]:
         return False
@@ -69,11 +77,17 @@ def read(file: str, cwd: str) -> list[Entry]:
     name = relative(file, cwd)
     try:
         with open(file, "rb") as stream:
-            document = json.loads(stream.read())
+            return parse(stream.read(), file, cwd)
     except FileNotFoundError as error:
         raise UsageError(f"{name}: no such baseline; create it with --write-baseline") from error
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from error
+
+
+def parse(data: bytes, file: str, cwd: str) -> list[Entry]:
+    name = relative(file, cwd)
+    try:
+        document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name}: not a baseline: {error}") from error
     if not isinstance(document, dict) or "version" not in document:

@@ -16,9 +16,14 @@ _FORMATTING = re.compile(r"""(?i)\b[rbfu]{1,2}(?=["'])|[\s"'(),\\]""")
 _DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
 
 
+def essence(source: str) -> str:
+    """Return what is left of code without its comments and all that a formatter may change."""
+    return _FORMATTING.sub("", _COMMENT.sub("", source))
+
+
 def fingerprint(finding: Finding, texts: Texts) -> str:
-    essence = _FORMATTING.sub("", _COMMENT.sub("", texts.covered(finding.cause)))
-    return hashlib.sha256(f"{finding.code} {essence}".encode(errors="replace")).hexdigest()[:16]
+    cause = essence(texts.covered(finding.cause))
+    return hashlib.sha256(f"{finding.code} {cause}".encode(errors="replace")).hexdigest()[:16]
 
 
 def scope(span: Span, texts: Texts) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prefixlint.analyses.comparison import Pair
 from prefixlint.drawing import Drawing
 from prefixlint.engine.job import Analysis, Failure, Job
 from prefixlint.engine.merge import once_per_cause
@@ -16,9 +17,12 @@ from prefixlint.span import Span
 from prefixlint.workspace import settings
 from prefixlint.workspace.paths import absolute, below, relative
 from prefixlint.workspace.projects import Project, find_projects
-from prefixlint.workspace.rebase import rebased
+from prefixlint.workspace.rebase import rebased, rebased_drawing
 from prefixlint.workspace.suppressions import UNUSED_CODE, Suppressions
 from prefixlint.workspace.texts import Texts
+
+if TYPE_CHECKING:
+    from prefixlint.workspace.since.review import Review
 
 _UNREADABLE_CODE = "PFX001"
 
@@ -34,6 +38,8 @@ class Order(NamedTuple):
     """Settings that override the project's, under the same keys."""
     draw: bool = False
     progress: Callable[[int, int], None] | None = None
+    since: str | None = None
+    """A git revision. Only what is new or worse since its merge base with HEAD is reported."""
 
 
 @dataclass
@@ -47,6 +53,17 @@ class Counts:
     baselined: int = 0
     stale: int = 0
     below_severity: int = 0
+    known: int = 0
+    """Findings that the base of `--since` has too."""
+
+
+@dataclass
+class Since:
+    ref: str
+    commit: str = ""
+    changes: list[Pair] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The base's files that could not be compared, each with the reason."""
 
 
 @dataclass
@@ -62,6 +79,7 @@ class Outcome:
     """Each with its own findings, also those that `findings` holds for another request."""
     failures: list[Failure] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
+    since: Since | None = None
 
     def fixable(self) -> list[Finding]:
         """Return the findings whose fix edits only files that were given."""
@@ -90,6 +108,7 @@ def lint(order: Order) -> Outcome:
     projects = find_projects([absolute(path, cwd) for path in order.paths], buffers, cwd, settings_for)
     texts = Texts(cwd, {relative(path, cwd): data for path, data in buffers.items()})
     outcome = Outcome(cwd, projects[0].settings if projects else settings_for(cwd), projects, texts)
+    outcome.since = None if order.since is None else Since(order.since)
     for project in projects:
         outcome.counts.excluded += len(project.excluded)
         if project.folders or project.named:
@@ -123,13 +142,18 @@ def job_for(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job
 
 def _lint_project(project: Project, job: Job, outcome: Outcome) -> None:
     cwd, counts = outcome.cwd, outcome.counts
-    analysis = analyse(job)
+
+    def move(path: str) -> str:
+        return relative(absolute(path, project.root), cwd)
+
+    review = _review(project, job, outcome.since, move) if outcome.since else None
+    analysis = review.analysis if review else analyse(job)
     if project.root != cwd:
-        analysis = rebased(analysis, lambda path: relative(absolute(path, project.root), cwd))
+        analysis = rebased(analysis, move)
     checked = sorted(filter(project.spans, project.sources))
-    findings = _wanted(project, analysis, checked, outcome)
+    findings = _wanted(project, analysis, checked, outcome, review)
     if project.settings.baseline:
-        findings = _not_in_baseline(project.settings.baseline, project, findings, outcome)
+        findings = _not_in_baseline(project.settings.baseline, project, findings, outcome, review)
     floor = SEVERITY_RANK[project.settings.min_severity]
     shown = [finding for finding in findings if SEVERITY_RANK[finding.severity] >= floor]
 
@@ -142,7 +166,19 @@ def _lint_project(project: Project, job: Job, outcome: Outcome) -> None:
     counts.limited += sum(request.limited for request in analysis.requests)
 
 
-def _wanted(project: Project, analysis: Analysis, checked: list[str], outcome: Outcome) -> list[Finding]:
+def _review(project: Project, job: Job, since: Since, move: Callable[[str], str]) -> "Review":
+    from prefixlint.workspace.since.review import Review
+
+    review = Review(project, job, since.ref)
+    since.commit = since.commit or review.commit
+    since.changes += (Pair(*(side and rebased_drawing(side, move) for side in pair)) for pair in review.changes)
+    since.unreadable |= {move(path): reason for path, reason in review.unreadable.items()}
+    return review
+
+
+def _wanted(
+    project: Project, analysis: Analysis, checked: list[str], outcome: Outcome, review: "Review | None"
+) -> list[Finding]:
     """Apply the choice of rules, the ignore comments and the choice of paths, then leave one finding per cause."""
     cwd, runs = outcome.cwd, project.settings.runs
     suppressions = Suppressions(outcome.texts)
@@ -155,10 +191,27 @@ def _wanted(project: Project, analysis: Analysis, checked: list[str], outcome: O
             if any(project.is_given(absolute(path, cwd)) for path in paths):
                 (hidden if is_hidden else kept).append(finding)
     outcome.counts.suppressed += len(once_per_cause(hidden))
+    by_request: dict[Span, list[Finding]] = {}
+    for finding in kept:
+        by_request.setdefault(finding.trace[-1].span if finding.trace else finding.span, []).append(finding)
     for drawing in analysis.drawings:
-        outcome.drawings[drawing] = once_per_cause(filter(drawing.is_spoilt_by, kept))
-    findings = once_per_cause(kept)
+        outcome.drawings[drawing] = once_per_cause(filter(drawing.is_spoilt_by, by_request.get(drawing.span, ())))
+    others = _about_files(project, analysis, checked, suppressions, cwd)
+    if review is None:
+        return once_per_cause(kept) + others
+    others = [review.with_standing(finding, cwd) for finding in others]
+    floor = SEVERITY_RANK[project.settings.min_severity]
+    known = [finding for finding in (*kept, *others) if finding.standing == "known"]
+    outcome.counts.known += sum(SEVERITY_RANK[finding.severity] >= floor for finding in once_per_cause(known))
+    return once_per_cause(f for f in kept if f.standing != "known") + [f for f in others if f.standing != "known"]
 
+
+def _about_files(
+    project: Project, analysis: Analysis, checked: list[str], suppressions: Suppressions, cwd: str
+) -> list[Finding]:
+    """Return the findings on idle ignore comments, and on folders and manifests that cannot be read."""
+    runs = project.settings.runs
+    findings: list[Finding] = []
     broken = {finding.span.path for finding in analysis.findings if finding.code == _UNREADABLE_CODE}
 
     def was_run(code: str, path: str) -> bool:
@@ -188,11 +241,20 @@ def _closed_folder(path: str, reason: str) -> Finding:
     return Finding(_UNREADABLE_CODE, "unreadable-file", "warning", message, advice, Span(path, 1, 1, 1, 1))
 
 
-def _not_in_baseline(file: str, project: Project, findings: list[Finding], outcome: Outcome) -> list[Finding]:
+def _not_in_baseline(
+    file: str, project: Project, findings: list[Finding], outcome: Outcome, review: "Review | None"
+) -> list[Finding]:
     from prefixlint.workspace import baseline
 
     was_checked = replace(outcome, projects=[project]).was_checked
-    new, stale = baseline.subtract(baseline.read(file, outcome.cwd), findings, was_checked, outcome.texts, outcome.cwd)
+    entries = baseline.read(file, outcome.cwd)
+    # The base's own entries stand for the base's findings, and none excuses a finding that has got worse.
+    worse = [finding for finding in findings if finding.standing == "worse"]
+    if review:
+        entries = baseline.added(entries, review.old_file(file), file, outcome.cwd)
+    rest = [finding for finding in findings if finding.standing != "worse"]
+    new, stale = baseline.subtract(entries, rest, was_checked, outcome.texts, outcome.cwd)
+    new += worse
     outcome.counts.baselined += len(findings) - len(new)
-    outcome.counts.stale += stale
+    outcome.counts.stale += 0 if review else stale
     return new

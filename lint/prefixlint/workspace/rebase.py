@@ -8,26 +8,45 @@ from prefixlint.engine.job import Analysis
 from prefixlint.findings import Finding
 from prefixlint.span import Span
 
+Move = Callable[[str], str]
 
-def rebased(analysis: Analysis, move: Callable[[str], str]) -> Analysis:
-    def span(old: Span) -> Span:
-        return old._replace(path=move(old.path))
 
-    def finding(old: Finding) -> Finding:
-        return replace(
-            old,
-            span=span(old.span),
-            trace=tuple(replace(step, span=span(step.span)) for step in old.trace),
-            fix=old.fix and replace(old.fix, spans=tuple(map(span, old.fix.spans))),
-        )
-
-    def drawing(old: Drawing) -> Drawing:
-        parts = tuple(replace(part, span=span(part.span)) for part in old.parts)
-        return replace(old, span=span(old.span), callers=tuple(map(span, old.callers)), parts=parts)
-
-    return Analysis(
-        findings=list(map(finding, analysis.findings)),
-        requests=[replace(request, span=span(request.span)) for request in analysis.requests],
-        drawings=list(map(drawing, analysis.drawings)),
+def rebased(analysis: Analysis, move: Move) -> Analysis:
+    return replace(
+        analysis,
+        findings=[_finding(finding, move) for finding in analysis.findings],
+        requests=[replace(request, span=_span(request.span, move)) for request in analysis.requests],
+        drawings=[rebased_drawing(drawing, move) for drawing in analysis.drawings],
         failures=[replace(failure, path=move(failure.path)) for failure in analysis.failures],
+        markers=[_span(marker, move) for marker in analysis.markers],
     )
+
+
+def rebased_drawing(old: Drawing, move: Move) -> Drawing:
+    def spans(places: tuple[Span, ...]) -> tuple[Span, ...]:
+        return tuple(_span(place, move) for place in places)
+
+    return replace(
+        old,
+        span=_span(old.span, move),
+        callers=spans(old.callers),
+        markers=spans(old.markers),
+        parts=tuple(replace(part, span=_span(part.span, move)) for part in old.parts),
+        blind_spots=tuple(
+            spot._replace(origin=_span(spot.origin, move), entry=_span(spot.entry, move), way=spans(spot.way))
+            for spot in old.blind_spots
+        ),
+    )
+
+
+def _finding(old: Finding, move: Move) -> Finding:
+    return replace(
+        old,
+        span=_span(old.span, move),
+        trace=tuple(replace(step, span=_span(step.span, move)) for step in old.trace),
+        fix=old.fix and replace(old.fix, spans=tuple(_span(span, move) for span in old.fix.spans)),
+    )
+
+
+def _span(old: Span, move: Move) -> Span:
+    return old._replace(path=move(old.path))

@@ -11,7 +11,7 @@ from prefixlint.workspace.paths import absolute, relative, upwards
 from prefixlint.workspace.patterns import Patterns, compile_pattern
 from prefixlint_rules import catalogue
 
-OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "markdown")
 SORT_ORDERS = ("place", "cost")
 _TABLES = ("provider", "model", "sources", "stable", "formatters", "state", "requests", "models")
 

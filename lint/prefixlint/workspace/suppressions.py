@@ -10,6 +10,8 @@ from prefixlint.workspace.names import find_rule, unknown_rule
 from prefixlint.workspace.texts import Texts, is_python
 
 UNUSED_CODE = "PFX002"
+# No run can tell that a comment for one of these is idle: a regression is gone once it has been merged.
+_NEVER_IDLE = UNUSED_CODE, "PFX501"
 _DIRECTIVE = re.compile(r"#[-+]?\s*prefixlint:\s*ignore(?P<file>-file)?(?![\w-])(?:\s*\[(?P<names>[^\]]*)\])?")
 
 
@@ -49,7 +51,7 @@ class Suppressions:
                 rule = find_rule(name)
                 if rule is None:
                     faults.append(f"names an {unknown_rule(name)}")
-                elif name not in comment.used and rule.code != UNUSED_CODE and was_run(rule.code, path):
+                elif name not in comment.used and rule.code not in _NEVER_IDLE and was_run(rule.code, path):
                     faults.append(f"hides no `{rule.name}` finding")
                     advice = "Remove it, or move it to the statement that the finding or its cause is on."
             if faults:

@@ -1,0 +1,1 @@
+"""`--since`: the working tree, compared with an earlier commit."""

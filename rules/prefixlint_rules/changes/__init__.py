@@ -1,0 +1,1 @@
+"""Rules that compare a request with its earlier version."""
