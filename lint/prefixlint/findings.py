@@ -8,9 +8,10 @@ from prefixlint.span import Span
 Severity = Literal["hint", "warning", "error"]
 SEVERITY_RANK: dict[Severity, int] = {"hint": 0, "warning": 1, "error": 2}
 
-# cause: where the value is made. entry: where it enters the prompt. breakpoint: the marker that it
+# cause: where the value is made. write: where stored state is changed.
+# entry: where it enters the prompt. breakpoint: the marker that it
 # defeats. request: the call, or where the text becomes a prompt. flow: any step between.
-StepKind = Literal["cause", "flow", "entry", "breakpoint", "request"]
+StepKind = Literal["cause", "flow", "write", "entry", "breakpoint", "request"]
 
 # Against the base of `--since`. worse: the base had it too, but it cost less.
 Standing = Literal["new", "worse", "known"]

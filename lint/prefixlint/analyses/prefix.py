@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.analyses.roles import REQUEST_DATA, Influence, Roles
+from prefixlint.analyses.stakes import Slight, Stakes
 from prefixlint.findings import Severity
-from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
+from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Block, Marker
+from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Certainty, Pace
 
-_A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not worth a warning
 _A_PAGE = 2_000
 
 
@@ -23,10 +24,7 @@ class Exposure(NamedTuple):
     severity: Severity
     marker: Marker | None
     """The first breakpoint that it defeats."""
-    is_too_short: bool
-    """The prompt is under the minimum, so nothing is lost yet."""
-    is_at_the_end: bool
-    """Tokens are matched, and nothing that requests share comes after it."""
+    slight: Slight
 
 
 class Prefix:
@@ -55,6 +53,10 @@ class Prefix:
         # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
         printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
         return [p for p in found if p[1].kind != "argument" or getattr(p[1].leaf.value, "identity", 0) not in printed]
+
+    @cached_property
+    def stakes(self) -> Stakes:
+        return Stakes(self.layout, self.influences)
 
     @cached_property
     def exposures(self) -> list[Exposure]:
@@ -89,22 +91,20 @@ class Prefix:
         if self._is_covered(block, influence, markers):
             return None
         marker = next(iter(behind), None)
-        is_too_short = self._is_too_short(marker)
+        slight = self.stakes.of(block, influence, marker)
         severity: Severity = "warning"
-        is_at_the_end = self._spares_the_start(block, influence)
-        costs_nothing = is_at_the_end or has_no_cache(layout)
-        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or costs_nothing:
+        if influence.pace <= Pace.SLOW or influence.certainty is Certainty.DOUBTFUL or has_no_cache(layout):
             severity = "hint"
-        elif is_too_short:
-            severity = "warning" if influence.kind in ("clock", "random") and not influence.leaf.fork else "hint"
-        elif influence.kind in REQUEST_DATA and layout.is_one_shot and not marker and not self._has_much_to_share():
-            severity = "hint"
+        elif slight:
+            # Prompts grow, and then a clock is as dear as ever.
+            is_fresh = influence.kind in ("clock", "random") and not influence.leaf.fork
+            severity = "warning" if is_fresh and slight == "too short" else "hint"
         elif influence.pace is Pace.REQUEST and influence.certainty is Certainty.SURE:
             is_visible = any(
                 m.level != "implicit" and m.is_sure and m.around.follows_from(block.around) for m in behind
             )
             severity = "error" if is_visible else "warning"
-        return Exposure(influence, block, severity, marker, is_too_short, is_at_the_end)
+        return Exposure(influence, block, severity, marker, slight)
 
     def _is_meant_to_be_shared(self, marker: Marker) -> bool:
         """A marker in the messages is on stable text, as opposed to following the newest turn."""
@@ -133,7 +133,14 @@ class Prefix:
             and influence.pace is Pace.REQUEST
             and not history[0].around.repeats[:1]
             and influence.kind != "question"
+            and not self._waits_for_a_long_history(block)
         )
+
+    def _waits_for_a_long_history(self, block: Block) -> bool:
+        """A summary is put in only when the history has grown past some size, and then stays."""
+        tests = (branch.test for branch in block.around.branches if branch.test)
+        leaves = (leaf for test in tests for leaf in self.layout.leaves_of(test.value.cheaply(LIMITS.detail_steps)))
+        return any("len" in leaf.operations and leaf.operations & {"Gt", "GtE", "Lt", "LtE"} for leaf in leaves)
 
     def _is_covered(self, block: Block, influence: Influence, markers: list[Marker]) -> bool:
         """A value that lasts a whole conversation may follow a breakpoint that ends the shared part."""
@@ -146,55 +153,6 @@ class Prefix:
             return bool(ahead) or rest.least < _A_PAGE
         return bool(ahead) and rest.least < _A_PAGE and (block.tier in ahead or not rest.may_be_long)
 
-    def _spares_the_start(self, block: Block, influence: Influence) -> bool:
-        """Where tokens are matched, a value at the very end of a one-shot call's system text costs nothing."""
-        layout = self.layout
-        may_match_tokens = (
-            layout.model.matching == "tokens"
-            if layout.model
-            else layout.syntax in ("openai", "gemini") or layout.provider == "gemini"
-        )
-        if (
-            not may_match_tokens
-            or not layout.is_one_shot
-            or block.tier != "system"
-            or layout.markers
-            or layout.provider == "anthropic"
-        ):
-            return False
-        later = sum(layout.walk(other).offset for other in layout.tier("system") if other.index >= block.index)
-        before = influence.leaf.offset + sum(layout.walk(other).offset for other in layout.blocks[: block.index])
-        return later - influence.leaf.offset < _A_SENTENCE <= before
-
-    def _shared(self, marker: Marker | None) -> list[Block]:
-        last = marker.index if marker and not marker.is_automatic else -1
-        return [block for block in self.layout.blocks if block.tier != "messages" or block.index <= last]
-
-    def _is_too_short(self, marker: Marker | None) -> bool:
-        layout = self.layout
-        if not layout.is_one_shot or layout.arguments.base:
-            return False
-        blocks = self._shared(marker)
-        varying = {found.leaf.value.original for _, found in self.influences}
-        for block in blocks:
-            unknowns = [
-                leaf.value for leaf in layout.walk(block).leaves if isinstance(leaf.value, Unknown) and not leaf.fork
-            ]
-            has_objects = layout.contents.extent(block.content).may_be_long and not unknowns
-            if has_objects or block.is_many or any(v.original not in varying and _may_be_long(v) for v in unknowns):
-                return False
-        return layout.extent(blocks).most < layout.minimum * BYTES_PER_TOKEN * 0.6
-
-    def _has_much_to_share(self) -> bool:
-        layout, blocks = self.layout, self._shared(None)
-        leaves = (leaf.value for block in blocks for leaf in layout.walk(block).leaves if not leaf.fork)
-        has_file = any(isinstance(value, Unknown) and value.kind == "fixed" and value.hint == "str" for value in leaves)
-        return has_file or layout.extent(blocks).most >= layout.minimum * BYTES_PER_TOKEN
-
 
 def has_no_cache(layout: Layout) -> bool:
     return layout.model is not None and not layout.model.caches
-
-
-def _may_be_long(value: Unknown) -> bool:
-    return value.hint not in ("int", "float", "bool")

@@ -20,7 +20,7 @@ from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
-from prefixlint.values.trail import Certainty, Pace, Trail
+from prefixlint.values.trail import Certainty, Pace, Step, Trail
 from prefixlint.values.truth import alternatives
 
 Kind = Literal[
@@ -103,6 +103,8 @@ class Roles:
             certainty = Certainty.DOUBTFUL
         if found.kind not in ("order", "json"):
             pace = min([pace, *(step.cap for step in leaf.trail)])
+        if found.kind == "random" and not leaf.fork and any(map(self._names_an_identity, leaf.trail)):
+            pace = min(pace, Pace.CONVERSATION)  # a new session's id is then kept
         if pace < Pace.REQUEST and found.kind == "lookup" and not leaf.fork:
             return None  # loaded once and kept
         is_fresh = pace is Pace.REQUEST and found.kind in ("clock", "random", "lookup", "stored")
@@ -113,6 +115,10 @@ class Roles:
         if found.kind == "clock" and self.layout.is_a_piece and self.context.waits_for_a_change:
             pace = min(pace, Pace.SLOW)
         return found._replace(pace=pace, certainty=certainty)
+
+    def _names_an_identity(self, step: Step) -> bool:
+        name = step.subject or step.note.partition("`")[2].partition("`")[0]
+        return says(name, "sessions") and self.layout.sources.is_identity(*name.split("."))
 
     def _is_far_fetched(self, found: Influence) -> bool:
         leaf = found.leaf

@@ -12,6 +12,7 @@ def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
     taken: set[tuple[str, Span]] = set()
     for finding in sorted(findings, key=_precedence):
         keys = {(finding.code, finding.cause), (finding.code, finding.span)}
+        keys |= {(finding.code, step.span) for step in finding.trace if step.kind == "write"}
         if taken.isdisjoint(keys):
             kept.append(finding)
         taken |= keys

@@ -9,6 +9,7 @@ from prefixlint.knowledge.entries import built_in
 Meaning = Literal[
     "senders",
     "askers",
+    "sessions",
     "turn-inputs",
     "readers",
     "makers",

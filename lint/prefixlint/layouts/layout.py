@@ -176,14 +176,28 @@ class Layout:
                 for choice, arm in block.around.branches:
                     arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
                     arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
-                    arms[arm] |= {view.cut.text for view in block.around.views if view.cut}
+                    arms[arm] |= {view.cut.text for view in block.around.views if view.cut and tier != "system"}
             walk = Walk(self.contents)
             found: list[tuple[Block, Leaf]] = []
             for block, choice, arms in forks.values():
+                if tier == "system" and self._brings_its_own(choice, arms):
+                    continue
                 walk.note_fork(choice, arms)
                 found += [(block, leaf) for leaf in walk.leaves[len(found) :]]
             self._deciders[tier] = found
         return self._deciders[tier]
+
+    def _brings_its_own(self, choice: Choice, arms: list[frozenset[Hashable]]) -> bool:
+        """Say whether an arm with no system text in sight starts with a history, which then holds its own."""
+        for index in (index for index, arm in enumerate(arms) if not arm):
+            taken = (
+                b
+                for b in self.blocks
+                if any(c.original is choice.original and n == index for c, n in b.around.branches)
+            )
+            if (first := next(taken, None)) and first.is_history and first.is_many:
+                return True
+        return False
 
     @cached_property
     def history_origins(self) -> dict[Hashable, Value]:

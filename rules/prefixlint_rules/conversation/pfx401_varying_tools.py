@@ -90,7 +90,7 @@ def check(layout: Layout) -> Iterator[Report]:
     exposure = max(exposures, key=lambda exposure: SEVERITY_RANK[exposure.severity])
     influence = exposure.influence
     what = "can differ between calls" if influence.kind == "argument" else how_often(influence)
-    ending = consequence(exposure) if exposure.is_too_short else "each change loses the whole prompt"
+    ending = consequence(exposure) if exposure.slight else "each change loses the whole prompt"
     message = f"{subject(influence)} {what} and decides the tools; {ending}."
     advice, loss = _advice(layout), cost(layout, exposure.block, is_every_request=False)
     yield Report(exposure.severity, message, advice, entry_of(influence), exposure_trace(layout, exposure), loss=loss)

@@ -70,6 +70,8 @@ _WHAT = {
     "completion": "gives results in the order that they finish",
 }
 _ADVICE = {
+    "walk": "In the loop, call `.sort()` on the list of folders and on that of files; `sorted()` would end pruning.",
+    "entries": "Sort the entries by name.",
     "set": "Wrap it in `sorted()` wherever its order is used, with a `key` if the items do not compare.",
     "completion": "Collect the results in the order of their inputs.",
 }
@@ -80,7 +82,7 @@ def check(layout: Layout) -> Iterator[Report]:
         influence = exposure.influence
         form = getattr(influence.leaf.value, "form", "")
         what = _WHAT.get(form, "lists files in an order that differs between machines")
-        advice = _ADVICE.get(form, "Wrap it in `sorted()`.")
+        advice = _ADVICE.get("walk" if "walk(" in influence.text else form, "Wrap it in `sorted()`.")
         yield exposure_report(layout, exposure, what, advice, *_fixes(influence, form))
 
 

@@ -29,11 +29,16 @@ def way_out(layout: Layout, block: Block, pace: Pace) -> str:
         return "Move it behind the stable text, to the end of the newest user turn."
     is_marked = any(layout.blocks[marker.index].tier == "system" for marker in layout.explicit_markers)
     has_later_marker = any(layout.blocks[marker.index].tier == "messages" for marker in layout.markers)
-    if is_marked and (pace < Pace.REQUEST or not has_later_marker):
+    is_already_apart = any(
+        marker.index < block.index and layout.blocks[marker.index].tier == "system" for marker in layout.markers
+    )
+    if is_already_apart and not has_later_marker:
+        return "Move the stable text of this block ahead of the earlier breakpoint, and take the marker off this one."
+    if is_marked and not is_already_apart and (pace < Pace.REQUEST or not has_later_marker):
         return "Move it into a second system block, after the breakpoint."
     if matches_tokens(layout) and (layout.is_one_shot or pace < Pace.REQUEST):
         return "Move it to the very end of the system text, or into the user turn."
-    if pace < Pace.REQUEST and layout.model and layout.model.matching == "breakpoints":
+    if pace < Pace.REQUEST and layout.model and layout.model.matching == "breakpoints" and not is_already_apart:
         return f"End the shared text with {marker_name(layout)}, and put the value in a second block after it."
     if layout.is_one_shot:
         return "Move it into the user turn, behind the shared text."

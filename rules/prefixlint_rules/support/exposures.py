@@ -4,6 +4,7 @@ from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Exposure, has_no_cache
 from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
+from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Record
 from prefixlint.values.trail import Certainty, Pace
@@ -24,7 +25,15 @@ _LOST = {
     "system": "the prompt misses the cache from there on",
     "messages": "the prompt misses the cache from there on",
 }
+_SLIGHT = {
+    "too short": "nothing is lost yet, as the prompt is too short to cache, but prompts grow",
+    "at the end": "little is lost, as no shared text follows it",
+    "one job": "little is lost, as the prompt serves one job",
+    "little shared": "little is lost, as requests have little text in common",
+    "own block": "little is lost if a breakpoint ends the blocks ahead of it",
+}
 _A_TAIL = 300  # bytes
+_A_NAME = 60  # characters
 
 
 def subject(influence: Influence) -> str:
@@ -39,10 +48,8 @@ def how_often(influence: Influence) -> str:
 
 
 def consequence(exposure: Exposure) -> str:
-    if exposure.is_too_short:
-        return "nothing is lost yet, as the prompt is too short to cache, but prompts grow"
-    if exposure.is_at_the_end:
-        return "little is lost while it stays at the very end and no history follows"
+    if exposure.slight:
+        return _SLIGHT[exposure.slight]
     if exposure.influence.pace <= Pace.SLOW:
         return "the cache is written anew each time that it does"
     return f"so {_LOST[exposure.block.tier]}"
@@ -56,11 +63,36 @@ def exposure_report(layout: Layout, exposure: Exposure, what: str = "", advice: 
     is_made_here = influence.kind in ("clock", "random") and influence.certainty is not Certainty.DOUBTFUL
     if layout.is_a_piece and is_made_here and influence.pace is Pace.REQUEST:
         what = what or "is new each time that the prompt is built"  # whether every request builds it is not in sight
-    message = f"{subject(influence)} {what or how_often(influence)} and is in {_PLACES[block.tier]}{joint}{ending}."
+    elif is_made_here and influence.pace in (Pace.PROCESS, Pace.CONVERSATION) and _is_stored_again(layout, influence):
+        what = what or "is new each time that it is stored"
+    named = subject(influence) + _seen_here(layout, influence)
+    message = f"{named} {what or how_often(influence)} and is in {_PLACES[block.tier]}{joint}{ending}."
     loss = cost(layout, block, is_every_request=influence.pace is Pace.REQUEST, leaf=influence.leaf)
     advice = advice or way_out(layout, block, influence.pace)
     return Report(
         exposure.severity, message, advice, entry_of(influence), exposure_trace(layout, exposure), fixes, loss
+    )
+
+
+def _seen_here(layout: Layout, influence: Influence) -> str:
+    """Name what stands on the reported line, if the cause does not."""
+    entry = entry_of(influence)
+    module = layout.context.module(entry.path)
+    is_here = entry.path == influence.span.path and entry.line <= influence.span.line <= entry.end_line
+    if is_here or module is None or entry.line != entry.end_line or not influence.text:
+        return ""
+    text = module.lines[entry.line - 1][entry.column - 1 : entry.end_column - 1]
+    return f", here as `{text}`," if len(text) <= _A_NAME and text != influence.text else ""
+
+
+def _is_stored_again(layout: Layout, influence: Influence) -> bool:
+    """Say whether a value that is kept is made by an ordinary function, which may run any number of times."""
+    kept = next((step for step in influence.trail if step.note.startswith("stored in") and "." in step.note), None)
+    found = layout.context.statement_at((kept or influence).span)
+    is_import = any(step.note.endswith("at import") or "keeps it" in step.note for step in influence.trail)
+    is_global = influence.pace is Pace.PROCESS and getattr(influence.leaf.value, "pace", None) is Pace.REQUEST
+    return bool(
+        found and (kept or is_global) and found[0].parent and found[0].name not in CONSTRUCTORS and not is_import
     )
 
 

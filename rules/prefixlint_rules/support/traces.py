@@ -78,7 +78,7 @@ def trace_of(layout: Layout, influence: Influence, marker: Marker | None = None)
     if chooser and isinstance(branch := chooser[1].node, ast.If):
         steps.insert(place + 1, TraceStep(chooser[0].module.span(branch.body[0]), "this is what it chooses"))
     if influence.kind == "stored" and (writer := getattr(influence.leaf.value, "writer", None)):
-        steps.insert(0, TraceStep(writer, "it is written here, between turns"))
+        steps.insert(0, TraceStep(writer, "it is written here, between turns", "write"))
     if marker and marker.level != "implicit":
         steps.append(TraceStep(marker.span, "this breakpoint is defeated", "breakpoint"))
     return traced(layout, TraceStep(influence.span, _CAUSES[influence.kind], "cause"), *steps)

@@ -64,6 +64,7 @@ from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import Influence
 from prefixlint.findings import SEVERITY_RANK, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown
@@ -88,8 +89,8 @@ def check(layout: Layout) -> Iterator[Report]:
     influence = first.influence
     count = f"up to {variants:,}" if variants < 10_000 else "thousands of"
     message = (
-        f"{subject(influence)} can differ between calls and chooses a part of the system prompt, "
-        f"which has {count} variants; {consequence(first) if first.is_too_short else 'each is cached apart'}."
+        f"{_condition(influence)} chooses a part of the system prompt, "
+        f"which has {count} variants; {consequence(first) if first.slight else 'each is cached apart'}."
     )
     cause, *rest = exposure_trace(layout, first)
     others = [TraceStep(span, "another section is chosen here") for span in choices if span != entry_of(influence)]
@@ -99,6 +100,13 @@ def check(layout: Layout) -> Iterator[Report]:
     yield Report(
         first.severity, message, advice, entry_of(influence), (cause, *rest[:-1], *others[:8], rest[-1]), loss=loss
     )
+
+
+def _condition(influence: Influence) -> str:
+    test = influence.leaf.fork.test if influence.leaf.fork else None
+    if test and test.text and influence.text and test.text != influence.text:
+        return f"The test `{test.text}` depends on {subject(influence)}, which can differ between calls, and"
+    return f"{subject(influence)} can differ between calls and"
 
 
 def _by_configuration(layout: Layout) -> Iterator[Report]:
