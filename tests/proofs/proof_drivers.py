@@ -137,6 +137,7 @@ PROOFS = {
     "lookback-exceeded": Proof(read_three_chapters, "lookback"),
     "missing-breakpoint": Proof(lambda app: app.label(QUESTIONS), "no-breakpoint"),
     "ttl-mismatch": Proof(watch_until_the_feed_ends, "expired"),
+    "dropped-breakpoint": Proof(ask_each, "no-breakpoint"),
     "varying-tools": Proof(run_the_loop, "tools-changed"),
     "history-rewritten": Proof(talk_past_the_remedys_first_cut, "messages-changed", remedy_misses=1),
     "setting-changes-mid-conversation": Proof(run_the_loop, "model-changed"),

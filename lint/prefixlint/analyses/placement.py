@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 from typing import Literal, NamedTuple
 
+from prefixlint.analyses.marking import flags_of, is_ever_lowered, is_only_on_copies, marker_given, removes_markers
 from prefixlint.flow.graph import Assigned
-from prefixlint.knowledge.markers import KEYS
+from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
 from prefixlint.limits import LIMITS
-from prefixlint.values.kinds import Cut, Position, Repeat, Seq, Test, Unknown, View
+from prefixlint.values.kinds import Cut, Derived, Position, Repeat, Seq, Test, Unknown, View
 from prefixlint.values.lists import EACH
+from prefixlint.values.truth import string
 
 _SAYS_WHAT_KIND = frozenset({"role", "type", "content", "text", EACH, -1, 0})
 _COUNTS = frozenset({"Lt", "LtE", "Gt", "GtE", "len", "is", "%"})
@@ -31,7 +33,7 @@ def placement(layout: Layout, marker: Marker) -> Placement:
     cuts = [loop.cut for loop in loops if isinstance(loop, View) and loop.cut]
     tests = [*(branch.test for branch in around.branches), *(edit.tests if edit else ())]
     if not repeats:
-        return Placement(1, "turns" if _is_kept_in_the_history(layout, marker) and not _clears(layout) else "")
+        return Placement(1, "turns" if _is_kept_in_the_history(layout, marker) and not _clears(layout, marker) else "")
     if any(repeat.stops and not layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
         return Placement(1)
     if _ends_its_loop(layout, marker):
@@ -40,7 +42,7 @@ def placement(layout: Layout, marker: Marker) -> Placement:
         return Placement(1)
     if any(repeat.state or layout.context.is_turn_loop(repeat.loop) for repeat in repeats):
         turns = max(repeat.count or 5 for repeat in repeats)
-        return Placement(1, "turns" if turns > 4 and not cuts and not _clears(layout) else "")
+        return Placement(1, "turns" if turns > 4 and not cuts and not _clears(layout, marker) else "")
     if cuts:
         return Placement(_most_kept(cuts[0]) if len(repeats) == 1 and not any(tests) else 1)
     times = 1
@@ -68,6 +70,8 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
     if test is None or test.is_handler:
         return test is None or not test.holds
     tested = test.value.cheaply(LIMITS.detail_steps)
+    if not test.holds and _picks_out_one(test):
+        return True
     if isinstance(tested, Seq):
         return test.holds
     for leaf in layout.leaves_of(tested):
@@ -82,22 +86,29 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
     return True
 
 
-def _clears(layout: Layout) -> bool:
-    places = [marker.span for marker in layout.markers]
-    modules = {level.frame.module for level in layout.context.levels}
-    modules |= {module for place in places if (module := layout.context.module(place.path))}
-    for key in KEYS:
-        layout.context.project.needs_uses(key)
-    return any(_removes_a_marker(node) for module in modules for node in ast.walk(module.tree))
+def _picks_out_one(test: Test) -> bool:
+    """Say whether a test holds only for the item that has some given name."""
+    if test.parts:
+        return any(part is not None and _picks_out_one(part) for part in test.parts if part is None or part.holds)
+    tested = test.value.cheaply(LIMITS.detail_steps)
+    sides = tested.inputs if isinstance(tested, Derived) and tested.operation == "Eq" else ()
+    return any(map(string, sides)) and any(getattr(side, "path", ())[-2:] == (EACH, "name") for side in sides)
 
 
-def _removes_a_marker(node: ast.AST) -> bool:
-    match node:
-        case ast.Call(func=ast.Attribute(attr="pop"), args=[key, *_]) | ast.Delete(targets=[ast.Subscript(slice=key)]):
-            return getattr(key, "value", None) in KEYS
-        case ast.Compare(ops=[ast.NotEq() | ast.NotIn()], comparators=[other]):
-            return any(getattr(key, "value", None) in KEYS for key in getattr(other, "elts", [other]))
-    return False
+def _clears(layout: Layout, marker: Marker) -> bool:
+    """Say whether an old marker is gone by the next turn: taken off, or only ever put on a copy."""
+    index, paths = layout.context.index, {level.frame.module.path for level in layout.context.levels}
+    if removes_markers(index, paths | {other.span.path for other in layout.markers if other.span.path}):
+        return True
+    module = layout.context.module(marker.span.path)
+    markings = (
+        [found for found in occurrences_on(module, [marker.span.line]) if marker_given(found.node)] if module else []
+    )
+    return any(
+        any(is_ever_lowered(index, flag, marker.span.path) for flag in flags_of(marking))
+        or is_only_on_copies(index, marking)
+        for marking in markings
+    )
 
 
 def stored_in_callers_list(layout: Layout, method: str) -> bool:

@@ -7,8 +7,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
+from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
+from prefixlint.analyses.triggers import callers_triggers
 from prefixlint.evaluation.functions import result_of
+from prefixlint.flow.access_paths import ADDERS
+from prefixlint.flow.inputs import names_in
 from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.blocks import Flattener
@@ -41,6 +45,8 @@ class Rewrite(NamedTuple):
     is_sure: bool = True
     cause: Span | None = None
     """What picks the turns that are edited."""
+    kept: int | None = None
+    """How many messages a window holds."""
 
 
 def rewrites(layout: Layout) -> Iterator[Rewrite]:
@@ -69,8 +75,21 @@ def _further_back(layout: Layout) -> Iterator[Rewrite]:
         source = flow.source
         if source.kind == "editor":
             yield from within(LIMITS.section_steps // 2, partial(_edits_in, layout, block, flow), ())
-        elif source.span not in seen and not takes_the_older(source.scope):
+        elif source.span not in seen and not takes_the_older(source.scope) and not _only_picks_positions(flow):
             yield from within(LIMITS.section_steps, partial(_window, layout, block, flow), ())
+
+
+def _only_picks_positions(flow: TracedFlow) -> bool:
+    """A loop over the end of a list that adds to no list cuts nothing."""
+    loops = (
+        loop
+        for loop in flow.source.scope.nodes
+        if isinstance(loop, ast.For) and any(loop.iter is c.node for c in flow.cells)
+    )
+    return flow.source.form == "slice" and any(
+        ADDERS.isdisjoint(names_in(ast.walk(loop))) and not any(isinstance(n, ast.Yield) for n in ast.walk(loop))
+        for loop in loops
+    )
 
 
 def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
@@ -80,9 +99,14 @@ def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
 
 def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
     source = flow.source
-    assert isinstance(source.node, ast.Subscript) and isinstance(source.node.slice, ast.Slice)
-    at, start = layout.context.levels[0].frame.machine.open_frame(source.scope).at(source.time), source.node.slice.lower
-    cut = cut_between(at.value(start) if start else None, None, source.span, source.text)
+    at = layout.context.levels[0].frame.machine.open_frame(source.scope).at(source.time)
+    match source.form, source.node:
+        case ("slice", ast.Subscript(slice=ast.Slice(ast.expr() as start))) | ("query", ast.Call(args=[_, start, _])):
+            cut = cut_between(at.value(start), None, source.span, source.text)
+        case ("query", ast.Call(args=[count]) | ast.Subscript(slice=ast.Slice(upper=ast.expr() as count))):
+            cut = Cut("newest", source.span, source.text, integer(at.value(count)))
+        case _:
+            cut = Cut("newest", source.span, source.text)
     if cut.keeps != "newest":
         return []
     view = View(EMPTY_LIST, cut=cut).via(*flow.trail)
@@ -94,12 +118,14 @@ def _edits_in(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
     flattener = Flattener(helper.span, lambda _: True)
     flattener.add_messages(result_of(layout.context.levels[0].frame.machine.open_frame(helper)), lifts_system=False)
     outer = _tests_on(layout, flow)
-    return [
+    found = [
         rewrite._replace(trail=flow.trail)
         for made in flattener.blocks
         for edit in made.edits
         for rewrite in _edit(layout, block, edit, [*outer, *(branch.test for branch in made.around.branches)])
     ]
+    by_syntax = edits_by_age(layout.context.index, helper) if not found and not any(map(_triggers, outer)) else ()
+    return found or [Rewrite("edit", e.span, e.text, flow.trail, block, cause=flow.source.span) for e in by_syntax]
 
 
 def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Test | None]) -> Iterator[Rewrite]:
@@ -114,13 +140,12 @@ def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Tes
     if older:
         # The two halves make the whole again, unless the older one is made into something else.
         made = next((other for other in older if _is_remade(other) and not _is_remade(block)), None)
-        if made and not any(map(_triggers, tests)):
+        if made and not any(map(_triggers, tests)) and not _is_compaction(layout, cut, False):
             yield Rewrite("edit", made.span, cut.text, view.trail, made, cause=cut.span)
         return
     triggers = [trigger for test in tests for trigger in _triggers(test)]
-    module = layout.context.module(cut.span.path)
-    if not triggers and module and says(module.scope_at(cut.span.line).name, "compactors"):
-        return  # its callers decide when it is time
+    if _is_compaction(layout, cut, bool(triggers)):
+        return
     if cut.keeps == "dropped":
         if any(other.cut and other.cut.keeps == "some" for other in block.around.views):
             return  # it only tidies the edge of a larger cut
@@ -129,7 +154,20 @@ def _cut(layout: Layout, block: Block, view: View, cut: Cut, tests: Sequence[Tes
             yield Rewrite("window", cut.span, cut.text, view.trail, block, is_sure)
     elif cut.size != 1 and all(_is_close(cut, *trigger) for trigger in triggers):
         is_plain = all(_triggers(test) or _is_a_switch(layout, test) for test in tests)
-        yield Rewrite("window", cut.span, cut.text, view.trail, block, is_plain)
+        yield Rewrite("window", cut.span, cut.text, view.trail, block, is_plain, kept=cut.size)
+
+
+def _is_compaction(layout: Layout, cut: Cut, has_own_trigger: bool) -> bool:
+    """Say whether the callers of the function that cuts decide when it is time, and the cut leaves room."""
+    index, module = layout.context.index, layout.context.module(cut.span.path)
+    if module is None:
+        return False
+    function, machine = module.scope_at(cut.span.line), layout.context.levels[0].frame.machine
+    guards = callers_triggers(index, function)
+    if guards is None:
+        return not has_own_trigger and says(function.name, "compactors")
+    triggers = [pair for scope, guard in guards for pair in _triggers(machine.open_frame(scope).test(guard))]
+    return not any(_is_close(cut, *trigger) for trigger in triggers)
 
 
 def _is_remade(block: Block) -> bool:
@@ -207,8 +245,22 @@ def _compares_age(layout: Layout, test: Test) -> bool:
     for pair in _triggers(test):
         leaves = [leaf for side in pair for leaf in layout.leaves_of(side)]
         has_index = any(isinstance(leaf.value, Position) and "len" not in leaf.operations for leaf in leaves)
-        if has_index and any("len" in leaf.operations and not leaf.operations & {"//", "%"} for leaf in leaves):
+        if (
+            has_index
+            and any(map(_leaves_a_margin, pair))
+            and any("len" in leaf.operations and not leaf.operations & {"//", "%"} for leaf in leaves)
+        ):
             return True
+    return False
+
+
+def _leaves_a_margin(side: Value, depth: int = 3) -> bool:
+    """An index that is compared with the length itself, or nearly, is only being kept within bounds."""
+    for value in alternatives(side) if depth else ():
+        if isinstance(value, Derived) and value.operation in ("+", "-") and integer(value.inputs[-1]) not in (0, 1):
+            return value.operation == "-" or integer(value.inputs[-1]) not in (2, 3)
+        if isinstance(value, Derived) and value.operation != "len":
+            return any(_leaves_a_margin(inner, depth - 1) for inner in value.inputs)
     return False
 
 

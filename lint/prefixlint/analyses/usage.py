@@ -3,42 +3,37 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from prefixlint.analyses.aliases import Alias, aliases
+from prefixlint.analyses.marking import marks_anything
 from prefixlint.evaluation.iteration import inside
-from prefixlint.flow.occurrences import Occurrence, occurrences_on
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.inputs import inputs_of, key_read, names_in
+from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_on
+from prefixlint.index.facts import Use
+from prefixlint.knowledge.usage import CACHE_COUNTS, INCLUDED_IN, SPLIT_COUNTS
+from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
 from prefixlint.limits import LIMITS
-from prefixlint.requests.cues import CACHE_READS
-from prefixlint.source.module import Module, last_name
+from prefixlint.source.module import Module, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.meter import Exhausted
 
-# Anthropic's name for each count, then Bedrock's.
-_COUNTS = {
-    "input": ("input_tokens", "inputTokens"),
-    "output": ("output_tokens", "outputTokens"),
-    "read": ("cache_read_input_tokens", "cacheReadInputTokens"),
-    "write": ("cache_creation_input_tokens", "cacheWriteInputTokens"),
-}
-_COUNT_NAMED = {name: count for count, names in _COUNTS.items() for name in names}
-_READS = re.compile("|".join(CACHE_READS))
-_WRITES = re.compile(r"(?i)cache_?(?:creation|write)")
-_ARITHMETIC = re.compile(r"(?i)tokens?\b[^\n]*[+<>/]|[+<>][^\n]*tokens?\b|(?:total|context)\w*[^\n]*[+=]")
-_MEANS_THE_WHOLE = re.compile(r"(?i)total|context|size|used|length|window")
-_IS_ABOUT_RATES = re.compile(r"(?i)rate|tpm|per_min|throttl|uncached|bill|cost|price")
+_COUNT_NAMED = {name: count for count, names in SPLIT_COUNTS.items() for name in names}
+_READS = SPLIT_COUNTS["read"]
+_OPENAI_DETAILS = frozenset({"prompt_tokens_details", "input_tokens_details"})
 
 
 class Tally(NamedTuple):
-    """A use of Anthropic's or Bedrock's `input_tokens`, in code that has caching on."""
+    """A use of a reply's count of input tokens, in code that has caching on."""
 
-    use: Literal["sum", "limit", "record"]
+    use: Literal["sum", "limit", "record", "twice"]
     span: Span
     text: str
     counts: frozenset[str]
@@ -48,27 +43,51 @@ class Tally(NamedTuple):
 
 
 def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterator[Tally]:
-    for name in (*CACHE_READS, *_COUNTS["input"]):
+    symbols = survey.index.symbols
+    for name in SPLIT_COUNTS["input"]:
         survey.project.needs_uses(name)
-    if not any(name in module.text for name in _COUNTS["input"]):
-        return
-    reads_cache, has_messages = bool(_READS.search(module.text)), "messages" in module.text
-    if reads_cache:
-        survey.project.needs_whole(module.path)
+    lines = {name: symbols.lines(Use.MENTION, name, module.path) for name in CACHE_COUNTS}
+    reading = [line for name in _READS for line in lines[name]]
     requests = {layout.span: layout for layout in layouts if not layout.is_partial}
-    if reads_cache and not _WRITES.search(module.text):
-        yield from _records(module)
-    if reads_cache or any(layout.markers for layout in requests.values()) or not has_messages:
+    if any(lines.values()):
         survey.project.needs_whole(module.path)
-        for occurrence in occurrences_matching(module, _ARITHMETIC):
-            for node, name in _sums_in(occurrence.node) if not occurrence.ancestors else ():
-                survey.meter.left = LIMITS.detail_steps
-                with suppress(Exhausted):
-                    yield from _tally(survey, occurrence, node, name, requests)
+    including = (line for way in INCLUDED_IN for line in lines[way[0]])
+    for function in dict.fromkeys(map(module.scope_at, including)):
+        yield from _counted_twice(function)
+    if not any(name in module.text for name in SPLIT_COUNTS["input"]):
+        return
+    if not (reading or any(layout.markers for layout in requests.values())) or not marks_anything(survey.index):
+        return
+    survey.project.needs_whole(module.path)
+    yield from _records(module, reading)
+    # Counts are called tokens in nearly any code, and only those lines are parsed.
+    counting = (number for number, line in enumerate(module.lines, 1) if "oken" in line or "usage" in line)
+    for scope, statement in statements_on(module, counting):
+        for node, name in _sums_in(statement.node):
+            survey.meter.left = LIMITS.detail_steps
+            with suppress(Exhausted):
+                yield from _tally(survey, Occurrence(scope, statement, statement.node), node, name, requests)
 
 
-def occurrences_matching(module: Module, pattern: re.Pattern[str]) -> Iterator[Occurrence]:
-    return occurrences_on(module, [number for number, line in enumerate(module.lines, 1) if pattern.search(line)])
+def _counted_twice(function: Scope) -> Iterator[Tally]:
+    """Yield the sums that add cached tokens to a count that holds them."""
+    for statement in flow_of(function).statements:
+        for node, name in _sums_in(statement.node):
+            if not isinstance(node, ast.BinOp) or says(name, "rates"):
+                continue
+            inputs = inputs_of(function, node, statement.time)
+            if any(isinstance(inner, (ast.Sub, ast.Mult, ast.Div, ast.JoinedStr)) for inner in inputs):
+                continue
+            terms = [names_in(inputs_of(function, term, statement.time)) for term in _terms(node)]
+            for way, whole in INCLUDED_IN.items():
+                has_whole = any(whole in term and term.isdisjoint(way) for term in terms)
+                if has_whole and any(term.issuperset(way) and whole not in term for term in terms):
+                    yield Tally("twice", function.module.span(node), function.module.snippet(node), frozenset())
+                    break
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    return [*_terms(node.left), *_terms(node.right)] if isinstance(node, ast.BinOp) else [node]
 
 
 def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
@@ -76,7 +95,7 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)):
         yield node, name
     elif isinstance(node, ast.BinOp):
-        is_share = isinstance(node.op, ast.Div) and _MEANS_THE_WHOLE.search(last_name(node.right))
+        is_share = isinstance(node.op, ast.Div) and says(last_name(node.right), "totals")
         yield from [(node, name)] if isinstance(node.op, ast.Add) or is_share else ()
     elif _asks_for_the_total_first(node):
         return
@@ -97,7 +116,7 @@ def _asks_for_the_total_first(node: ast.AST) -> bool:
     """A sum that only stands in for the provider's own total is hardly ever used."""
     match node:
         case ast.Call(func=ast.Attribute(attr="get"), args=[first, _]) | ast.BoolOp(op=ast.Or(), values=[first, *_]):
-            return not isinstance(first, ast.BinOp) and "totalTokens" in ast.unparse(first)
+            return not isinstance(first, ast.BinOp) and "totalTokens" in names_in(ast.walk(first))
     return False
 
 
@@ -108,17 +127,18 @@ def _tally(
     name = name or (scope.name if isinstance(occurrence.statement.node, ast.Return) else "")
     is_share = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
     is_limit = is_share or isinstance(node, ast.Compare)
-    if _IS_ABOUT_RATES.search(f"{name} {scope.name} {module.snippet(node)}"):
+    own = names_in(ast.walk(node))
+    if any(says(word, "rates") for word in (name, scope.name, *own)) or any(says(word, "caches") for word in own):
         return
     if is_limit:
         sides = [getattr(node, "left", node), *getattr(node, "comparators", ())]
         if any(isinstance(side, ast.Constant) and side.value in (0, 1) for side in sides):
             return
-    elif not _MEANS_THE_WHOLE.search(name) or re.search(rf"\b{re.escape(name)}\W* \+= [^\n]*cache", scope.text):
+    elif not says(name, "totals") or _gets_the_cache_later(scope, name):
         return
     at = inside(occurrence.ancestors, survey.machine.open_frame(scope).at(occurrence.statement.time))
     leaves = Walk(survey.contents, follows_tests=False).over(at.value(node)).leaves
-    counted = [(_count_of(leaf, module), leaf) for leaf in leaves]
+    counted = [(_count_of(survey, leaf, module), leaf) for leaf in leaves]
     source = next((leaf for count, leaf in counted if count == "input"), None)
     if source is None or not isinstance(source.value, Unknown) or source.operations & {"*", "/" * (not is_share)}:
         return
@@ -127,36 +147,53 @@ def _tally(
         is_split = request.syntax in ("anthropic", "converse") and bool(request.markers)
     else:
         home = module.scope_at(source.value.at.line) if source.value.at.path == module.path else scope
-        is_split = bool(_READS.search(home.text)) and "input_tokens_details" not in home.text
-    if is_split and not re.search(r"(?i)cache", ast.unparse(node)):
+        names = names_in(home.nodes)
+        is_split = not names.isdisjoint(_READS) and "input_tokens_details" not in names
+    if is_split:
         counts = frozenset(count for count, _ in counted if count)
         use: Literal["sum", "limit"] = "limit" if is_limit else "sum"
         yield Tally(use, module.span(node), module.snippet(node), counts, source, request.span if request else None)
 
 
-def _count_of(leaf: Leaf, module: Module) -> str | None:
+def _gets_the_cache_later(scope: Scope, total: str) -> bool:
+    additions = (node for node in scope.nodes if isinstance(node, ast.AugAssign))
+    added = (node.value for node in additions if total in names_in(ast.walk(node.target)))
+    return any(says(name, "caches") for value in added for name in names_in(ast.walk(value)))
+
+
+def _count_of(survey: Survey, leaf: Leaf, module: Module) -> str | None:
     value = leaf.value
-    if isinstance(value, Unknown) and value.kind == "argument" and not value.path:
-        # A stream's counts are added up in one long loop, and handed on under the same name.
-        fed = re.search(rf"\b{re.escape(value.text)} \+?= \(?\s*[\w.]*usage\.(\w+)", module.text)
-        return _COUNT_NAMED.get(fed[1]) if fed else None
+    if isinstance(value, Unknown) and value.kind == "argument" and not value.path and value.at.path == module.path:
+        # A stream's counts are added up in one long loop, which is more than the evaluator follows.
+        given = aliases(survey.index, Alias(module.scope_at(value.at.line), ast.Name(value.text), 1 << 30))
+        reads = (key_read(node) for alias in given for node in inputs_of(alias.scope, alias.node, alias.time))
+        return next((_COUNT_NAMED.get(read[1]) for read in reads if read and last_name(read[0]) == "usage"), None)
     if not isinstance(value, Unknown) or not value.path or "usage_metadata" in value.path:
         return None
     return _COUNT_NAMED.get(str(value.path[-1]))
 
 
-def _records(module: Module) -> Iterator[Tally]:
+def _records(module: Module, lines: list[int]) -> Iterator[Tally]:
     """Yield where counts are kept, in a file that never mentions writes."""
-    for occurrence in occurrences_matching(module, _READS):
-        node, text = occurrence.node, occurrence.scope.text
-        key = node.args[-1:] + node.args[1:2] + node.args[:1] if isinstance(node, ast.Call) else []
-        key += [node.slice] if isinstance(node, ast.Subscript) else []
-        names = [getattr(node, "attr", ""), *(str(getattr(inner, "value", "")) for inner in key)]
+    for occurrence in occurrences_on(module, lines):
+        node, read = occurrence.node, key_read(occurrence.node)
+        given = names_in(node.args) if isinstance(node, ast.Call) else set()
+        if not (read and read[1] in _READS) and given.isdisjoint(_READS):
+            continue
+        names = names_in(occurrence.scope.nodes)
         is_kept = isinstance(occurrence.statement.node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return))
         is_printed = any(isinstance(outer, (ast.JoinedStr, ast.Compare)) for outer in occurrence.ancestors)
-        has_the_rest = all(re.search(rf"(?<!\w)(?:{'|'.join(_COUNTS[count])})", text) for count in ("input", "output"))
-        is_mixed = re.search(r"prompt_tokens_details|input_tokens_details|\.prompt_tokens\b", text)
-        if set(names) & set(_COUNTS["read"]) and is_kept and has_the_rest and not is_printed and not is_mixed:
+        has_the_rest = all(names.intersection(SPLIT_COUNTS[count]) for count in ("input", "output"))
+        attributes = {inner.attr for inner in occurrence.scope.nodes if isinstance(inner, ast.Attribute)}
+        is_mixed = names & _OPENAI_DETAILS or "prompt_tokens" in attributes
+        if is_kept and has_the_rest and not is_printed and not is_mixed:
             assert isinstance(node, ast.expr)
-            yield Tally("record", module.span(node), module.snippet(node), frozenset({"input", "output", "read"}))
+            if not any(map(_names_the_writes, names_in(ast.walk(module.tree)))):
+                yield Tally("record", module.span(node), module.snippet(node), frozenset({"input", "output", "read"}))
             return
+
+
+def _names_the_writes(name: str) -> bool:
+    return (
+        name.isidentifier() and says(name, "caches") and not {"creation", "write", "writes"}.isdisjoint(words_of(name))
+    )

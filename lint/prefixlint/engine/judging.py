@@ -8,7 +8,9 @@ from contextlib import closing
 from types import ModuleType
 
 from prefixlint.analyses.draw import draw, is_limited, is_understood, system_places
-from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.helpers import helpers
+from prefixlint.analyses.prefix import Prefix, has_no_cache
+from prefixlint.analyses.rewrites import rewrites
 from prefixlint.analyses.usage import tallies
 from prefixlint.engine.records import Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
@@ -53,6 +55,15 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
         if layout.shape is not MARKED and not layout.is_superseded:
             with survey.working_on(layout):
                 result["requests"].append(_request(layout, draws))
+    told = {
+        (finding.code, step.span)
+        for finding in (*sure, *tentative)
+        if finding.severity != "hint"
+        for step in finding.trace
+    }
+    for finding in _in_helpers(module, survey):
+        if told.isdisjoint((finding.code, step.span) for step in finding.trace[:2]):
+            sure.append(finding)
     for tally in tallies(survey, module, layouts):
         for rule, code in _rules("check_usage"):
             sure += (_finding(rule, report, survey.project) for report in code.check_usage(tally))
@@ -61,6 +72,12 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
     markers = {marker.span for layout in layouts for marker in layout.markers if marker.level != "implicit"}
     result["markers"] = [list(span) for span in sorted(markers) if not is_test(module.path)]
     result["settled"] = [list(pair) for pair in sorted(settled)]
+
+
+def _in_helpers(module: Module, survey: Survey) -> Iterator[Finding]:
+    for helper in helpers(survey.index, module):
+        for rule, code in _rules("check_helper"):
+            yield from (_finding(rule, report, survey.project) for report in code.check_helper(helper))
 
 
 def _request(layout: Layout, draws: bool) -> Request:
@@ -92,6 +109,7 @@ def _judged(layout: Layout) -> Iterator[tuple[object, ...]]:
     for block, influence in Prefix.of(layout).influences:
         if (block.role == "system" or block.tier == "tools") and influence.certainty is not Certainty.DOUBTFUL:
             yield influence.span, entry_of(influence)
+    yield from ((rewrite.span, rewrite.span) for rewrite in (rewrites(layout) if has_no_cache(layout) else ()))
 
 
 def _finding(rule: Rule, report: Report, project: Project) -> Finding:

@@ -33,6 +33,8 @@ class Use(str, Enum):
     """Each of the first two parts of an imported module's name."""
     ENTRY = "e"
     """A constant key that is assigned to, or is in a dict that is returned."""
+    MENTION = "w"
+    """One of the few words that the site finder watches for, wherever it stands."""
 
 
 class Facts(NamedTuple):
@@ -51,6 +53,9 @@ class SiteFinder(Protocol):
     @property
     def is_cue(self) -> Mapping[str | None, bool]:
         """A node is shown to `fits` only if this holds for its callee, a keyword or key, its target or first item."""
+
+    @property
+    def watched(self) -> Iterable[str]: ...
 
     def fits(self, node: Any) -> bool: ...
 
@@ -81,10 +86,13 @@ def ways_to_give(keyword: str, *positions: int) -> tuple[str, ...]:
 def facts_of(tree: ast.Module, text: str, finder: SiteFinder) -> Facts:
     found = _Pass(finder)
     found.walk(tree)
+    if words := [word for word in finder.watched if word in text]:
+        lines = text.split("\n")
+        found.uses[Use.MENTION].update({w: [n for n, line in enumerate(lines, 1) if w in line] for w in words})
     uses = {
-        letter + name: " ".join(map(str, lines))
+        letter + name: " ".join(map(str, numbers))
         for letter, names in ((use.value, names) for use, names in found.uses.items())
-        for name, lines in names.items()
+        for name, numbers in names.items()
     }
     return Facts(uses, sorted({*found.sites, *finder.among(Facts(uses, []), text)}))
 

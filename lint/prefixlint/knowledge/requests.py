@@ -9,6 +9,8 @@ from prefixlint.knowledge.entries import Entry, Schema, built_in, checked
 
 Names = tuple[str, ...]
 PROVIDERS = ("anthropic", "openai", "gemini", "bedrock")
+# Patterns, since a header may be written in either case.
+_AFFINITY_HEADERS = ("[Xx]-[Ss]ession-[IiAa]*", "[Xx]-[Gg]rok-[Cc]onv-[Ii]*", "session_id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,11 @@ class Shape:
     messages: Names = ()
     question: Names = ()
     continues: Names = ()
-    cache_key: Names = ("prompt_cache_key", "extra_body.prompt_cache_key")
+    cache_key: Names = (
+        "prompt_cache_key",
+        *(f"extra_body.{key}" for key in ("prompt_cache_key", "session_id", "cache_salt")),
+        *(f"{headers}.{name}" for headers in ("extra_headers", "client.default_headers") for name in _AFFINITY_HEADERS),
+    )
     marks_tools: Names = ()
     marks_system: Names = ()
     marks_messages: Names = ()

@@ -18,6 +18,15 @@ Meaning = Literal[
     "participants",
     "prompts",
     "turn-lists",
+    "histories",
+    "deferrals",
+    "failures",
+    "ages",
+    "sizes",
+    "totals",
+    "rates",
+    "caches",
+    "savers",
     "retries",
     "warmers",
     "compactors",
@@ -45,6 +54,8 @@ class Vocabulary:
         self.payloads = frozenset(names["payloads"])
         self.tool_members = frozenset(names["tool-members"])
         self.forwarders = frozenset(names["forwarders"])
+        self.range_readers = frozenset(names["range-readers"])
+        self.row_readers = frozenset(names["row-readers"])
         self.mappers = frozenset(names["mappers"])
         self.lazy_forwarders = frozenset(names["lazy-forwarders"])
         self.task_starters = frozenset(names["task-starters"])

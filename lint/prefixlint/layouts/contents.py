@@ -147,6 +147,8 @@ class Contents:
             labels = _LABELS if value.fields.keys() & {"text", "content"} else ()
             shown = value.changed(fields={key: lazy for key, lazy in value.fields.items() if key not in labels})
             yield from map(self.ingredients, inner_values(shown))
+            if len(value.fields) == 1 and value.type == "dict" and not any(map(self.ingredients, inner_values(shown))):
+                yield frozenset(map(str, value.fields))  # as in `{"auto": {}}`, where the key says it all
         else:
             yield from map(self.ingredients, inner_values(value))
             if isinstance(value, Repeat):

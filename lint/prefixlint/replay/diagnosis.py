@@ -102,7 +102,7 @@ def _uncached(attempt: Attempt) -> Diagnosis:
     return Diagnosis(
         "no-breakpoint",
         "It has no breakpoint, so nothing is read or written.",
-        rules=("missing-breakpoint",),
+        rules=("missing-breakpoint", "dropped-breakpoint"),
         readable=shared if shared >= minimum else 0,
     )
 

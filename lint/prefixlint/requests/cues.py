@@ -8,18 +8,29 @@ from collections.abc import Iterator, Sequence
 
 from prefixlint.index.expressions import is_system_role
 from prefixlint.index.facts import Facts, Use
-from prefixlint.knowledge.markers import MARKER_WORD
+from prefixlint.knowledge.markers import CACHING_SWITCHES, DEFERRED, KEYS, MARKER_WORD, ROUTING_KEYS
 from prefixlint.knowledge.requests import Shape
+from prefixlint.knowledge.usage import CACHE_COUNTS
 from prefixlint.knowledge.vocabulary import role_in_class, says, vocabulary, words_of
 from prefixlint.source.module import FunctionNode, last_name
+from prefixlint.tracing.histories import picks_the_older
 
-CACHE_READS = ("cache_read_input_tokens", "cacheReadInputTokens")
 TEMPLATE_MAKERS = ("from_messages", "ChatPromptTemplate")
 TEMPLATE_USES = (
     *("invoke", "ainvoke", "stream", "astream", "partial"),
     *("format", "format_messages", "format_prompt", "aformat", "aformat_messages", "aformat_prompt"),
 )
-_KEYS = ("role", "system", "messages", "instructions", "description", "input_schema", "prompt_cache_key")
+_KEYS = (
+    "role",
+    "system",
+    "messages",
+    "instructions",
+    "description",
+    "input_schema",
+    "content",
+    "insert",
+    *ROUTING_KEYS,
+)
 
 Entries = dict[object, ast.expr]
 
@@ -64,7 +75,7 @@ def is_given_the_system_role(node: ast.AST) -> bool:
 def is_body(entries: Entries) -> bool:
     if "messages" in entries:
         return bool(entries.keys() & {"model", "anthropic_version", "max_tokens"})
-    return "prompt_cache_key" in entries or {"model", "input", "instructions"} <= entries.keys()
+    return not entries.keys().isdisjoint(ROUTING_KEYS) or {"model", "input", "instructions"} <= entries.keys()
 
 
 def is_tool_schema(node: ast.AST, entries: Entries) -> bool:
@@ -131,6 +142,30 @@ def has_a_marker(node: ast.AST, entries: Entries) -> bool:
     return is_mapping(node) and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries)
 
 
+def puts_first(call: ast.Call) -> bool:
+    """As in `turns.insert(0, turn)`, or behind the system message."""
+    match call:
+        case ast.Call(ast.Attribute(holder, "insert"), [ast.Constant(0 | 1), _]):
+            return says(last_name(holder), "histories")
+    return False
+
+
+def grows_its_text(node: ast.stmt) -> ast.expr | None:
+    """Return the content that a statement adds more to."""
+    match node:
+        case ast.AugAssign(target=target) if stored_key(node) == "content":
+            return target
+        case ast.Assign([target], ast.BinOp() | ast.JoinedStr() as value) if stored_key(node) == "content":
+            parts = (inner for inner in ast.walk(value) if type(inner) is type(target))
+            return target if ast.unparse(target) in map(ast.unparse, parts) else None
+    return None
+
+
+def _may_edit_a_history(function: FunctionNode) -> bool:
+    takes_one = any(says(parameter.arg, "histories") for parameter in function.args.args[:3])
+    return takes_one and any(map(picks_the_older, ast.walk(function)))
+
+
 def last_word(pattern: str) -> str:
     return pattern.replace("*", ".").rpartition(".")[2]
 
@@ -150,24 +185,33 @@ class _IsCue(dict[str | None, bool]):
 class Cues:
     """Finds the lines worth a closer look, for the index's one pass over a file."""
 
+    watched = (*KEYS, *CACHING_SWITCHES, DEFERRED, *CACHE_COUNTS)
+
     def __init__(self, shapes: Sequence[Shape]) -> None:
         self.is_cue = _IsCue()
         self._shapes = [(shape, _gates(shape), _queries(shape)) for shape in shapes]
 
     def fits(self, node: ast.AST) -> bool:
         if isinstance(node, FunctionNode):
-            return names_system_text(node.name)
+            return names_system_text(node.name) or _may_edit_a_history(node)
         if isinstance(node, ast.ClassDef):
             return bool(tool_description(node)) or is_system_class(node)
         if isinstance(node, ast.stmt):
             key = stored_key(node)
-            return key in (*vocabulary().system_fields, "prompt_cache_key") or bool(MARKER_WORD.match(key))
+            return key in (*vocabulary().system_fields, *ROUTING_KEYS) or bool(
+                MARKER_WORD.match(key) or grows_its_text(node)
+            )
         entries = entries_of(node)
         if is_system_message(node, entries) or is_tool_schema(node, entries) or has_a_marker(node, entries):
             return True
         if is_mapping(node) or not isinstance(node, ast.Call):
             return is_body(entries)
-        return is_given_the_system_role(node) or takes_a_prompt(node, entries) or sends_its_first_argument(node)
+        return (
+            puts_first(node)
+            or is_given_the_system_role(node)
+            or takes_a_prompt(node, entries)
+            or sends_its_first_argument(node)
+        )
 
     def among(self, facts: Facts, text: str) -> Iterator[int]:
         for shape in self.shapes_in(text, facts):
@@ -175,7 +219,9 @@ class Cues:
                 yield from _lines_calling(facts, name, is_method=name in shape.methods)
         if uses_templates(text):
             yield from (line for name in (*TEMPLATE_USES, *TEMPLATE_MAKERS) for line in facts.lines(Use.CALL, name))
-        yield from [0] if any(name in text for name in CACHE_READS) else ()  # no request, but its usage is judged
+        yield from (
+            [0] if any(facts.lines(Use.MENTION, name) for name in CACHE_COUNTS) else ()
+        )  # no request, but its usage is judged
 
     def shapes_in(self, text: str, facts: Facts | None = None) -> list[Shape]:
         """Return the entries of the tables that a file may use: it names their package, as an import must."""

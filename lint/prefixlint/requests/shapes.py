@@ -13,8 +13,8 @@ from prefixlint.evaluation.library.langchain import is_template, rendered
 from prefixlint.flow.access_paths import access_path_of
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
-from prefixlint.flow.occurrences import Occurrence
-from prefixlint.knowledge.markers import MARKER_WORD
+from prefixlint.flow.occurrences import Occurrence, occurrences_on
+from prefixlint.knowledge.markers import MARKER_WORD, ROUTING_KEYS
 from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.requests import cues
@@ -54,6 +54,7 @@ _BODY = Shape(
     tools=("tools",),
     messages=("messages", "input"),
     continues=("previous_response_id",),
+    cache_key=(*ROUTING_KEYS, "extra_body.prompt_cache_key"),
     partial=True,
 )
 
@@ -101,7 +102,7 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
     if cues.is_system_message(node, entries) or _is_positional_system_message(occurrence, node):
         yield lambda at: _messages_around(occurrence, node, at)
     elif cues.is_mapping(node) and cues.is_body(entries):
-        if not _is_sent_here(occurrence):
+        if not _is_sent_here(occurrence) and not _is_only_saved(occurrence):
             yield lambda at: Draft(
                 _BODY, as_record(_once_built(occurrence, node, at), at.span(node)), is_batch=is_batched(occurrence)
             )
@@ -189,6 +190,18 @@ def _is_sent_here(occurrence: Occurrence) -> bool:
     return isinstance(target, ast.Name) and any(getattr(value, "id", None) == target.id for value in unpacked)
 
 
+def _is_only_saved(occurrence: Occurrence) -> bool:
+    """Say whether a record that looks like a request goes to a file or a log, and nowhere else."""
+    target, uses = _stored_in(occurrence), [occurrence]
+    if isinstance(target, ast.Name) and len(occurrence.ancestors) == 1:
+        lines = {name.lineno for name in occurrence.scope.names[target.id] if name is not target}
+        uses = list(occurrences_on(occurrence.scope.module, lines, lambda node: getattr(node, "id", "") == target.id))
+        uses = [use for use in uses if not isinstance(use.parent, ast.Subscript)]
+    calls = [[last_name(node) for node in use.ancestors if isinstance(node, ast.Call)] for use in uses]
+    is_a_batch = any("custom_id" in cues.entries_of(node) for node in occurrence.scope.nodes)
+    return bool(uses) and not is_a_batch and all(any(says(name, "savers") for name in each) for each in calls)
+
+
 def _at_last(target: ast.expr, at: ProgramPoint) -> Value:
     """Return a variable or an attribute once the function has finished building it."""
     flow = at.frame.flow
@@ -269,7 +282,7 @@ def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAs
         return
     if name in _SYSTEM_NAMES:
         yield lambda at: _draft(SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
-    elif name == "prompt_cache_key":
+    elif name in ROUTING_KEYS:
         yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
     elif key and MARKER_WORD.match(name):
         yield lambda at: _marked(occurrence, None, at)

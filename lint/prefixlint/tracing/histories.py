@@ -4,25 +4,111 @@ from __future__ import annotations
 
 import ast
 import functools
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Assigned, Changed, Loop
+from prefixlint.flow.inputs import inputs_of, names_in, whole_number
 from prefixlint.index.cells import Cell, Expression, Result
-from prefixlint.source.module import Scope
+from prefixlint.knowledge.vocabulary import says, vocabulary
+from prefixlint.source.module import Scope, last_name
 
 
 class HistoryChange(NamedTuple):
     kind: Literal["window", "editor"]
     """window: the end of a list. editor: a function that picks a list's older items."""
     form: str
+    """How a window is made: by a slice, a loop or a query."""
     at: Expression
 
 
 def history_change_at(cell: Cell) -> HistoryChange | None:
-    if isinstance(cell, Result) and (older := takes_the_older(cell.scope)):
-        return HistoryChange("editor", "", Expression(cell.scope, older, 0))
-    if isinstance(cell, Expression) and isinstance(cell.node, ast.Subscript) and _keeps_the_end(cell.node.slice):
-        return HistoryChange("window", "", cell)
-    return None
+    if isinstance(cell, Result):
+        if older := takes_the_older(cell.scope):
+            return HistoryChange("editor", "", Expression(cell.scope, older, 0))
+        return next((HistoryChange("window", "loop", at) for at in _returned_walks(cell.scope)), None)
+    if not isinstance(cell, Expression) or not isinstance(cell.node, (ast.Subscript, ast.Call)):
+        return None
+    if any(cell.node is at.node for at in _walks_back(cell.scope)):
+        return HistoryChange("window", "loop", cell)
+    if isinstance(cell.node, ast.Subscript) and _keeps_the_end(cell.node.slice):
+        return HistoryChange("window", "slice", cell)
+    query = _query_for_the_newest(cell)
+    return HistoryChange("window", "query", cell._replace(node=query)) if query else None
+
+
+def _query_for_the_newest(cell: Expression) -> ast.expr | None:
+    """Return the part of a query that asks a store for its newest few entries."""
+    node = cell.node
+    if isinstance(node, ast.Call) and last_name(node) in vocabulary().range_readers:
+        start, stop = (*node.args[1:3], None, None)[:2]
+        return node if isinstance(start, ast.UnaryOp) and whole_number(stop) == -1 else None
+    is_head = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) and not node.slice.lower
+    is_head = is_head and getattr(getattr(node, "slice", None), "upper", None) is not None
+    if not is_head and not (isinstance(node, ast.Call) and last_name(node) in vocabulary().row_readers):
+        return None
+    inputs = inputs_of(*cell)
+    for inner in inputs:
+        words = inner.value.lower().split() if isinstance(inner, ast.Constant) and isinstance(inner.value, str) else []
+        if "desc" in words and words[words.index("desc") :][1:2] == ["limit"] and words[-2:] != ["limit", "1"]:
+            return inner if isinstance(inner, ast.expr) else None
+    if not any(map(_sorts_newest_first, inputs)):
+        return None
+    limits = (inner for inner in inputs if isinstance(inner, ast.Call) and last_name(inner) == "limit")
+    return node if is_head else next((call for call in limits if call.args and whole_number(call.args[0]) != 1), None)
+
+
+def _sorts_newest_first(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or last_name(node) not in ("order_by", "order", "sort"):
+        return False
+    given = [inner for argument in (*node.args, *node.keywords) for inner in ast.walk(argument)]
+    names = names_in(given)
+    is_descending = -1 in map(whole_number, given) or any(
+        n.lower() in ("desc", "descending") or n[:1] == "-" for n in names
+    )
+    return is_descending and any(says(name, "ages") for name in names)
+
+
+@functools.lru_cache(maxsize=1024)
+def _walks_back(function: Scope) -> dict[Expression, Loop]:
+    """Return the loops that take items from the end of a list until a count or a budget is reached."""
+    flow, found = flow_of(function), {}
+    for statement in flow.statements:
+        loop = statement.loops[-1] if isinstance(statement.node, ast.Break) and statement.loops else None
+        if loop and not isinstance(loop.node, ast.While) and _runs_backwards(loop.node.iter):
+            tests = [g.test for g in flow.conditions(statement) if g.test and g.time >= loop.start]
+            limits = (n for t in tests for n in ast.walk(t) if isinstance(n, ast.Compare))
+            if names_in(inner for limit in limits for inner in ast.walk(limit)) & _changed_in(function, loop, True):
+                found[Expression(function, loop.node.iter, loop.start)] = loop
+    return found
+
+
+def _runs_backwards(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Name("range"), [_, _, step]) | ast.Subscript(slice=ast.Slice(step=step)):
+            return whole_number(step) == -1
+    return last_name(node) == "reversed"
+
+
+def _changed_in(function: Scope, loop: Loop, only_added_to: bool) -> set[str]:
+    return {
+        name
+        for name, bindings in flow_of(function).bindings.items()
+        for binding in bindings
+        if loop.start < binding.time <= loop.end
+        if (isinstance(binding, Changed) and binding.how in ("augment", "method") and not binding.path)
+        or (not only_added_to and isinstance(binding, Assigned) and binding.value is not loop)
+    }
+
+
+def _returned_walks(function: Scope) -> Iterator[Expression]:
+    for at, loop in _walks_back(function).items():
+        returned = (
+            node for way in flow_of(function).exits if way.value for node in inputs_of(function, way.value, way.time)
+        )
+        if names_in(returned) & _changed_in(function, loop, False):
+            yield at
 
 
 def _keeps_the_end(index: ast.expr) -> bool:
@@ -33,14 +119,15 @@ def _keeps_the_end(index: ast.expr) -> bool:
 @functools.lru_cache(maxsize=1024)
 def takes_the_older(function: Scope) -> ast.expr | None:
     """Return where a function sets the newest few items of a list apart from the older ones."""
-    for node in function.nodes:
-        if isinstance(node, ast.Subscript) and _counts_from_the_end(getattr(node.slice, "upper", None)):
-            return node
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
-            bound = node.comparators[0]
-            if isinstance(bound, ast.BinOp) and _counts_from_the_end(bound):
-                return node
-    return None
+    return next((node for node in function.nodes if isinstance(node, ast.expr) and picks_the_older(node)), None)
+
+
+def picks_the_older(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript):
+        return _counts_from_the_end(getattr(node.slice, "upper", None))
+    is_ordering = isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE))
+    bound = node.comparators[0] if isinstance(node, ast.Compare) and is_ordering else None
+    return isinstance(bound, ast.BinOp) and _counts_from_the_end(bound)
 
 
 def _counts_from_the_end(bound: ast.expr | None) -> bool:

@@ -3,8 +3,9 @@
 ## What it finds
 
 More than four markers, counting the automatic one. It also finds a loop that marks any number of items, and markers
-that stay in a stored history. Marking only the last items, stopping at a count, and clearing before marking are
-fine. OpenAI has no such limit.
+that stay in a stored history: put there through a shallow copy, or by a flag that is set on each newest turn and never
+cleared. A helper that does so is reported even if its request is not in sight. Marking only a copy of the last
+items, stopping at a count, and clearing before marking are fine. OpenAI has no such limit.
 
 ## Why it costs
 
@@ -65,6 +66,8 @@ def chat(questions):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.helpers import Helper
+from prefixlint.analyses.marking import markers_that_stay
 from prefixlint.analyses.placement import placement
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
@@ -72,14 +75,16 @@ from prefixlint.layouts.parts import Marker
 from prefixlint.span import Span
 from prefixlint.values.kinds import Record
 from prefixlint_rules.support.reports import Report
-from prefixlint_rules.support.traces import traced
+from prefixlint_rules.support.traces import helper_trace, traced
 
 READS_LONE_MARKERS = True
 
 _MOST = 4
+_MARK_THE_NEWEST = "Mark only the newest one or two, on a copy or after clearing the old markers."
 _GROWTH = {
     "items": "This marker is placed on any number of items, and a request with more than four is refused.",
     "turns": "This marker stays in the history, so each turn adds one and the request is refused once there are five.",
+    "flag": "`{}` is set on each newest turn and never cleared, so the request is refused once five have markers.",
 }
 
 
@@ -95,9 +100,11 @@ def check(layout: Layout) -> Iterator[Report]:
             steps = [TraceStep(marker.span, "the marker")]
             steps += [TraceStep(loop.first_word(), "once in each pass of this loop") for loop in loops if loop][:1]
             trace = traced(layout, TraceStep(span, "placed again and again", "cause"), *steps)
-            advice = "Mark only the newest one or two, on a copy or after clearing the old markers."
-            yield Report("warning", _GROWTH[found.grows_with], advice, span, trace)
+            yield Report("warning", _GROWTH[found.grows_with], _MARK_THE_NEWEST, span, trace)
             return
+    # One that is placed on the newest few turns shows up again on each form that those turns may take.
+    counted = {marker.span: marker for marker in markers if marker.edit and placed[marker].times > 1}
+    markers = [marker for marker in markers if counted.get(marker.span, marker) is marker]
     together = max((_sent_with(marker, markers) for marker in markers), key=len, default=[])
     total = sum(placed[marker].times for marker in together)
     if total > _MOST:
@@ -109,6 +116,12 @@ def check(layout: Layout) -> Iterator[Report]:
         trace = traced(layout, TraceStep(layout.span, f"{total} breakpoints", "cause"), *steps)
         advice = "Keep one at the end of each part that changes at its own pace; a breakpoint covers all before it."
         yield Report("error" if is_sure else "warning", message, advice, layout.span, trace)
+
+
+def check_helper(helper: Helper) -> Iterator[Report]:
+    for found in markers_that_stay(helper):
+        message, trace = _GROWTH[found.kind].format(found.text), helper_trace(found, "placed again and again")
+        yield Report("warning", message, _MARK_THE_NEWEST, found.span, trace)
 
 
 def _sent_with(first: Marker, markers: list[Marker]) -> list[Marker]:

@@ -59,6 +59,7 @@ from collections.abc import Iterator
 
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.parts import Marker
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import marker_trace
 
@@ -78,9 +79,13 @@ def check(layout: Layout) -> Iterator[Report]:
             made = TraceStep(getattr(long.value, "at", long.span), "the hour is set here")
             trace = marker_trace(layout, short, "this breakpoint lives five minutes", made, later)
             advice = 'Give the earlier marker `"ttl": "1h"` too, or the later one five minutes.'
-            # Where the earlier marker can last an hour too, the two most likely follow one setting.
-            can_follow = any(other.span == short.span and other.ttl == "1h" for other in layout.markers)
+            # Where each marker can have either lifetime, the two most likely follow one setting.
+            can_follow = _has_both_lifetimes(layout, short) and bool(long.around.branches or not long.is_sure)
             yield Report(
                 "error" if is_sure else "hint" if can_follow else "warning", message, advice, short.span, trace
             )
             return
+
+
+def _has_both_lifetimes(layout: Layout, short: Marker) -> bool:
+    return any(other.span == short.span and other.ttl == "1h" for other in layout.markers)

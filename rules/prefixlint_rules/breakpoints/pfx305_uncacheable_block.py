@@ -2,8 +2,9 @@
 
 ## What it finds
 
-A marker on empty text, thinking, a citation, a deferred tool or a `clear_at` message. It also finds one on an
-assistant block that is picked by position with no test of its type, since that may be thinking.
+A marker on empty text, thinking, a citation, a deferred tool or a `clear_at` message. It also finds a marker that
+is placed by position with no test of what is there: on a block of a turn that may be the assistant's, in code that
+turns thinking on, or on a list of tools of which some are deferred.
 
 ## Why it costs
 
@@ -52,19 +53,32 @@ def ask(question):
 ```
 """
 
-import re
+import ast
 from collections.abc import Iterator
 
+from prefixlint.analyses.helpers import Helper
+from prefixlint.analyses.marking import markers_placed_blindly
+from prefixlint.flow.inputs import names_in
+from prefixlint.knowledge.vocabulary import words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Block, Marker
-from prefixlint.values.kinds import Record
+from prefixlint.values.kinds import Record, Test
 from prefixlint.values.truth import integer
 from prefixlint_rules.support.reports import Report
-from prefixlint_rules.support.traces import marker_trace
+from prefixlint_rules.support.traces import helper_trace, marker_trace
 
 READS_LONE_MARKERS = True
 
-_ASKS_FOR_ROLE = re.compile(r"""([=!])= *["'](assistant|user)["']""")
+_MAY_LAND_ON = {
+    "thinking": (
+        "This marker goes on an assistant block whatever its type; on a thinking block it is refused.",
+        'Skip blocks whose type is "thinking" or "redacted_thinking", or mark a user turn.',
+    ),
+    "deferred": (
+        "This marker goes on a tool by its position; if that tool has `defer_loading`, the request is refused.",
+        "Mark the last tool that is not deferred.",
+    ),
+}
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -80,9 +94,13 @@ def check(layout: Layout) -> Iterator[Report]:
                 trace = marker_trace(layout, marker, f"on {what}")
                 yield Report("error" if is_sure else "warning", message, advice, marker.span, trace)
         elif _is_picked_blindly(layout, marker, block):
-            message = "This marker goes on an assistant block whatever its type; on a thinking block it is refused."
-            advice = 'Skip blocks whose type is "thinking" or "redacted_thinking", or mark a user turn.'
-            yield Report("warning", message, advice, marker.span, marker_trace(layout, marker, "picked by position"))
+            trace = marker_trace(layout, marker, "picked by position")
+            yield Report("warning", *_MAY_LAND_ON["thinking"], marker.span, trace)
+
+
+def check_helper(helper: Helper) -> Iterator[Report]:
+    for found in markers_placed_blindly(helper):
+        yield Report("warning", *_MAY_LAND_ON[found.kind], found.span, helper_trace(found, "the marker"))
 
 
 def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
@@ -95,9 +113,28 @@ def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:
         for occurrence, frame in layout.context.levels
         for guard in frame.flow.conditions(occurrence.statement)
     )
-    tests += [test for test in on_the_way if test and _ASKS_FOR_ROLE.search(test.text)]
-    asked = {role for test in tests for sign, role in _ASKS_FOR_ROLE.findall(test.text) if test.holds == (sign == "=")}
+    tests += [test for test in on_the_way if test and _roles_asked(layout, test)]
+    asked = {role for test in tests for role, is_it in _roles_asked(layout, test) if test.holds == is_it}
     # An edit to a converted list of messages is noted on its first form of message, whichever it was made to.
     is_own = len(edit.path) == 2 or not any(edit in repeat.edits for repeat in block.around.repeats)
     is_assistant = asked == {"assistant"} if asked else is_own and block.role == "assistant"
-    return is_assistant and not any(re.search(r"type|think|[tT]ext", layout.context.source(t.span)) for t in tests)
+    words = {word for test in tests for name in names_in(_syntax_of(layout, test)) for word in words_of(name)}
+    return is_assistant and words.isdisjoint({"type", "types", "thinking", "text"})
+
+
+def _syntax_of(layout: Layout, test: Test) -> list[ast.AST]:
+    module = layout.context.module(test.span.path)
+    if module is None:
+        return []
+    nodes = (node for node in module.scope_at(test.span.line).nodes if isinstance(node, ast.expr))
+    return [node for node in nodes if test.span.line <= node.lineno <= test.span.end_line]
+
+
+def _roles_asked(layout: Layout, test: Test) -> list[tuple[str, bool]]:
+    """Return each role that a test compares with, and whether it asks for that one or for any other."""
+    return [
+        (role, isinstance(node.ops[0], ast.Eq))
+        for node in _syntax_of(layout, test)
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Eq, ast.NotEq))
+        for role in names_in(node.comparators) & {"assistant", "user"}
+    ]

@@ -66,6 +66,8 @@ def check(layout: Layout) -> Iterator[Report]:
     if layout.shape.each_turn or any(layout.has(path) for path in (*layout.shape.continues, "output_format", "thread")):
         return
     marker = [marker for marker in layout.markers if marker.level != "implicit"][-1]
+    if model.provider == "openai" and marker.key != "prompt_cache_breakpoint":
+        return  # it is meant for another provider's model
     blocks = layout.blocks[: marker.index + 1]
     extent = layout.extent(blocks)
     has_attachments = any(block.kind not in ("", "text", "input_text", "function", "custom") for block in blocks)

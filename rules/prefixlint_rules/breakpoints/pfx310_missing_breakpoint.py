@@ -2,9 +2,10 @@
 
 ## What it finds
 
-A known, long and stable prefix that a loop sends with no marker, where caching is opt-in: Anthropic's API, and
-OpenAI's `mode="explicit"`. Outside a loop it is a hint. Retry loops, unknown parts, Bedrock and LiteLLM are not
-reported, since caching may be on without a marker in sight.
+A long and stable prefix that a loop or a conversation sends with no marker, where caching is opt-in: Anthropic's API,
+and OpenAI's `mode="explicit"`. A request that nothing is seen to repeat is a hint. Retry loops, Bedrock and LiteLLM
+are not reported, since caching may be on without a marker in sight. Nor is a request with unknown parts, unless the
+project has no marker anywhere.
 
 ## Why it costs
 
@@ -54,13 +55,17 @@ def label(tickets):
 ```
 """
 
+import ast
 from collections.abc import Iterator
 
+from prefixlint.analyses.converters import markers_lost
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.marking import marks_anything
 from prefixlint.analyses.prefix import Prefix
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
-from prefixlint.values.kinds import Record
+from prefixlint.source.module import last_name
+from prefixlint.values.kinds import Record, Unknown
 from prefixlint.values.truth import alternatives, string
 from prefixlint_rules.support.advice import marker_name
 from prefixlint_rules.support.reports import Report
@@ -73,22 +78,39 @@ _LONGEST_LIFE = 3600
 def check(layout: Layout) -> Iterator[Report]:
     if layout.markers or layout.misspelt or layout.is_partial or layout.arguments.base or not _is_opt_in(layout):
         return
-    if any(block.is_many or block.edits for block in layout.blocks) or layout.has("extra_body"):
+    if any(block.edits for block in layout.blocks) or layout.has("extra_body"):
         return
     shared = layout.tier("tools", "system") or layout.blocks[:-1]
     extent = layout.extent(shared)
     minimum = layout.minimum if layout.model else _HIGHEST_MINIMUM
-    if not extent.is_whole or extent.least < minimum * BYTES_PER_TOKEN or Prefix.of(layout).exposures:
+    if extent.least < minimum * BYTES_PER_TOKEN or Prefix.of(layout).exposures or any(markers_lost(layout)):
         return
+    is_chat = bool(layout.history) and _is_added_to(layout)
+    unseen = [block for block in layout.blocks if block.is_many and not (block.is_history and is_chat)]
+    if (unseen or not extent.is_whole) and marks_anything(layout.context.index):
+        return  # a marker may be in what the code here does not show
     loops, pause = layout.context.loops, layout.context.pause
-    is_repeated = bool(loops) and not (pause and pause[0] > _LONGEST_LIFE)
-    sent = "is sent on each pass of a loop" if is_repeated else "is sent"
+    is_repeated = (bool(loops) or is_chat) and not (pause and pause[0] > _LONGEST_LIFE)
+    sent = "is sent" + (" on each pass of a loop" if loops else " on each turn") * is_repeated
     tokens = extent.least // BYTES_PER_TOKEN
     message = f"A stable prefix of about {tokens:,} tokens {sent} with no breakpoint, so it is never cached."
     advice = f"Put {marker_name(layout)} on the last shared block."
     loss = cost(layout, shared[0], shared[-1].index)
     steps = [TraceStep(layout.span, "no breakpoint", "cause"), TraceStep(shared[-1].span, "the shared part ends here")]
     yield Report("warning" if is_repeated else "hint", message, advice, layout.span, traced(layout, *steps), loss=loss)
+
+
+def _is_added_to(layout: Layout) -> bool:
+    """Say whether a function on the way stores a turn in the history, so that another request will follow."""
+    lists = {
+        origin.label.rpartition(".")[2] for origin in layout.history_origins.values() if isinstance(origin, Unknown)
+    }
+    return any(
+        isinstance(call.func, ast.Attribute) and call.func.attr == "append" and last_name(call.func.value) in lists
+        for occurrence, _ in layout.context.levels
+        for call in occurrence.scope.calls
+        if call.lineno > occurrence.statement.node.lineno
+    )
 
 
 def _is_opt_in(layout: Layout) -> bool:

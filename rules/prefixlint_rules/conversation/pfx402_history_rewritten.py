@@ -2,9 +2,13 @@
 
 ## What it finds
 
-A sliding window, old turns that are edited or stripped as they age, an insert at the front, and trimming just back
-to the size that sets it off. Appending, moving a marker, cutting in strides and compacting to well below the
-trigger are fine.
+A sliding window, whether a slice, a loop that counts backwards or a query (`lrange`, `ORDER BY ... DESC LIMIT`) makes
+it. Old turns that are edited or stripped as they age, an insert at the front, a stored first turn that keeps growing,
+and trimming just back to the size that sets it off. A helper that edits a history is reported even if its request is
+not in sight.
+
+Appending, moving a marker, cutting in strides and compacting to well below the trigger are fine, wherever the trigger
+is tested. An unmarked window of six messages or fewer has little to lose, and is a hint.
 
 ## Why it costs
 
@@ -64,23 +68,28 @@ def turn(history, question):
 from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.editors import edits_alone
+from prefixlint.analyses.helpers import Helper
 from prefixlint.analyses.prefix import has_no_cache
 from prefixlint.analyses.rewrites import rewrites
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report
-from prefixlint_rules.support.traces import flow, traced
+from prefixlint_rules.support.traces import flow, helper_trace, traced
 
 _MESSAGES = {
     "window": "`{}` moves the start of the history on every turn once it is full, so no message is read from cache.",
     "edit": "`{}` picks old turns by their age and changes them, so each turn loses the history from that point on.",
     "insert": "`{}` puts a new message at the front on every turn, so no message is read from the cache.",
+    "growth": "`{}` grows in the stored first turn on every request, so no message is read from the cache.",
 }
 _ADVICE = {
     "window": "Cut in large strides, such as to half the limit once it is reached, so that the start stays put.",
     "edit": "Leave sent turns as they were, and clear many at once when the history is over its budget.",
     "insert": "Append it instead.",
+    "growth": "Add the text to a copy of the turn, and leave the stored one as it is.",
 }
+_A_FEW_MESSAGES = 6
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -93,7 +102,15 @@ def check(layout: Layout) -> Iterator[Report]:
         steps += [TraceStep(marker.span, "this breakpoint is defeated", "breakpoint") for marker in behind][:1]
         # Where only the system prompt is marked, the history was never going to be read.
         is_uncached = layout.syntax == "anthropic" and layout.markers and layout.markers[-1].index < rewrite.block.index
-        severity: Severity = "warning" if rewrite.is_sure and not is_uncached else "hint"
+        is_marked = any(step.kind == "breakpoint" for step in steps)
+        is_short = rewrite.kept is not None and rewrite.kept <= _A_FEW_MESSAGES and not is_marked
+        severity: Severity = "warning" if rewrite.is_sure and not is_uncached and not is_short else "hint"
         message = _MESSAGES[rewrite.kind].format(rewrite.text)
         loss = cost(layout, rewrite.block)
         yield Report(severity, message, _ADVICE[rewrite.kind], rewrite.span, traced(layout, *steps), loss=loss)
+
+
+def check_helper(helper: Helper) -> Iterator[Report]:
+    for found in edits_alone(helper):
+        message, trace = _MESSAGES[found.kind].format(found.text), helper_trace(found, "old turns change here")
+        yield Report("warning", message, _ADVICE[found.kind], found.span, trace)

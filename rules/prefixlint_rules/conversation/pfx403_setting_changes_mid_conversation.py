@@ -4,7 +4,7 @@
 
 The model, `tool_choice`, thinking, effort, speed, web search or citations changing from turn to turn over one
 history. The message says which tiers are lost. An image that only some turns have is a hint. Separate
-conversations, `tool_choice` on OpenAI and a fallback in `except` are fine.
+conversations, `tool_choice` on OpenAI and a failover after an error or an empty answer are fine.
 
 ## Why it costs
 
@@ -64,6 +64,7 @@ def run(history):
 from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.failover import switches_only_on_failure
 from prefixlint.analyses.forks import forks
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.roles import Influence
@@ -126,7 +127,7 @@ def _changes(layout: Layout) -> Iterator[tuple[str, str, Influence]]:
     for name, lost, value in values:
         found = (prefix.roles.influence(leaf) for leaf in layout.leaves_of(value))
         varying = [influence for influence in found if influence and influence.pace is Pace.REQUEST]
-        if varying:
+        if varying and not (name.strip("`") in layout.shape.model and switches_only_on_failure(layout, "model")):
             yield name, lost, max(varying, key=lambda influence: influence.certainty)
     for exposure in prefix.choosing("tools"):
         if exposure.block.is_web_tool and exposure.influence.pace is Pace.REQUEST:

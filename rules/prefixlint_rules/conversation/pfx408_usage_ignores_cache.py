@@ -3,7 +3,9 @@
 ## What it finds
 
 Anthropic's or Bedrock's `input_tokens` in a total or compared with a limit without the cache's counts, and usage
-that keeps cache reads but never the writes. Pricing each field apart, rate limits and OpenAI's totals are fine.
+that keeps cache reads but never the writes. It also finds the opposite: OpenAI's or Gemini's cached tokens added
+to a prompt count that holds them already. Pricing each field apart, rate limits, and a project that never marks
+anything are fine.
 
 ## Why it costs
 
@@ -73,10 +75,16 @@ _MESSAGES = {
     "sum": "`{}` leaves out the cached tokens, which `input_tokens` does not count, so the total is too low.",
     "limit": "`{}` takes `input_tokens` for the prompt's size, but it does not count the cached tokens.",
     "record": "`{}` is kept but cache writes never are, so a prompt that was just written is undercounted.",
+    "twice": "`{}` adds the cached tokens to a count that holds them already, so the total is too high.",
 }
 
 
 def check_usage(tally: Tally) -> Iterator[Report]:
+    if tally.use == "twice":
+        advice = "Use the prompt's count as it is; for the uncached part, subtract the cached tokens."
+        steps = [TraceStep(tally.span, "cached tokens are counted twice", "cause")]
+        yield Report("warning", _MESSAGES["twice"].format(tally.text), advice, tally.span, tuple(steps))
+        return
     if tally.use != "record" and tally.counts & {"read", "write"}:
         return
     steps = [

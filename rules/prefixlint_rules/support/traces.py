@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 
+from prefixlint.analyses.helpers import Evidence
 from prefixlint.analyses.prefix import Exposure
 from prefixlint.analyses.roles import Influence
 from prefixlint.findings import TraceStep
@@ -90,6 +91,12 @@ def _before(trail: tuple[Step, ...], span: Span) -> tuple[Step, ...]:
 
 def exposure_trace(layout: Layout, exposure: Exposure) -> tuple[TraceStep, ...]:
     return trace_of(layout, exposure.influence, exposure.marker)
+
+
+def helper_trace(evidence: Evidence, note: str) -> tuple[TraceStep, ...]:
+    """For a helper that is judged alone, the trace ends where the evidence does."""
+    steps = {span: TraceStep(span, text) for span, text in evidence.notes if span != evidence.span}
+    return (TraceStep(evidence.span, note, "cause"), *steps.values())
 
 
 def marker_trace(layout: Layout, marker: Marker, note: str, *others: TraceStep) -> tuple[TraceStep, ...]:

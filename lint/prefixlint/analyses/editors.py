@@ -1,0 +1,156 @@
+"""What a helper does to the old turns of a history, read from its syntax alone."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from prefixlint.analyses.aliases import Alias, Pick, aliases, bindings_of, is_kept_history
+from prefixlint.analyses.helpers import Evidence, Helper, tests_on
+from prefixlint.analyses.triggers import callers_triggers, size_tests
+from prefixlint.flow.graph import Assigned, Changed, Loop
+from prefixlint.flow.inputs import conditions_at, inputs_of, key_read, names_in, whole_number
+from prefixlint.flow.occurrences import Occurrence, occurrences_in
+from prefixlint.index.links import Index
+from prefixlint.knowledge.markers import KEYS
+from prefixlint.knowledge.vocabulary import is_turn_role, role_in_class, says
+from prefixlint.requests.cues import entries_of, grows_its_text, puts_first
+from prefixlint.source.module import Scope, last_name
+from prefixlint.span import Span
+from prefixlint.tracing.histories import takes_the_older
+
+
+def edits_alone(helper: Helper) -> Iterator[Evidence]:
+    index, module = helper.index, helper.scope.module
+    for found in helper.cued:
+        node = found.node
+        if isinstance(node, ast.Call) and puts_first(node) and (notes := _why_it_moves_the_start(index, found, node)):
+            yield Evidence("insert", module.span(node), f"{module.snippet(node.func)}(...)", tuple(notes))
+        elif (
+            isinstance(node, ast.stmt)
+            and (target := grows_its_text(node))
+            and (kept := _first_turn(index, found, target))
+        ):
+            notes = [(kept.span, "this history is kept")]
+            yield Evidence("growth", module.span(target), module.snippet(target), tuple(notes))
+    if _takes_a_history(helper.scope):
+        yield from edits_by_age(index, helper.scope)
+
+
+def _takes_a_history(function: Scope) -> bool:
+    return any(says(name, "histories") for name in function.parameters)
+
+
+def _why_it_moves_the_start(index: Index, found: Occurrence, call: ast.Call) -> list[tuple[Span, str]]:
+    """A turn that is put first does so if it holds a counter, or if it goes into the stored history each time."""
+    scope, time = found.scope, found.statement.time
+    made = inputs_of(scope, call.args[1], time)
+    roles = [getattr(entries_of(node).get("role"), "value", None) or role_in_class(last_name(node)) for node in made]
+    if not any(map(is_turn_role, roles)):
+        return []
+    printed = (node.value for node in made if isinstance(node, ast.FormattedValue))
+    for name in (name for value in printed for name in ast.walk(value) if isinstance(name, ast.Name)):
+        if counter := next((a for a in aliases(index, Alias(scope, name, time)) if _counts_turns(index, a)), None):
+            return [(counter.span, "this counts the turns")]
+    assert isinstance(call.func, ast.Attribute)
+    for alias in aliases(index, Alias(scope, call.func.value, time)):
+        is_repeated = alias.scope is not scope and index.symbols.flow(alias.scope).statement_at(alias.time).loops
+        if is_repeated and is_kept_history(index, alias) and not tests_on(alias.route):
+            return [(alias.span, "the same list on each pass")]
+    return []
+
+
+def _counts_turns(index: Index, alias: Alias) -> bool:
+    """Say whether it is the counter of a loop that adds turns to one history."""
+    loops = index.symbols.flow(alias.scope).statement_at(alias.time).loops if not alias.path else ()
+    for binding in bindings_of(index, alias) if loops else ():
+        for loop in loops:
+            is_its_own = isinstance(binding, Assigned) and binding.value is loop and _runs_over_numbers(loop)
+            is_stepped = isinstance(binding, Changed) and whole_number(getattr(binding.node, "value", None)) == 1
+            if (is_its_own or (is_stepped and loop.start < binding.time <= loop.end)) and _adds_turns(loop):
+                return True
+    return False
+
+
+def _runs_over_numbers(loop: Loop) -> bool:
+    return not isinstance(loop.node, ast.While) and last_name(loop.node.iter) in ("range", "count")
+
+
+def _adds_turns(loop: Loop) -> bool:
+    adders = (n.value for n in ast.walk(loop.node) if isinstance(n, ast.Attribute) and n.attr in ("append", "extend"))
+    return any(says(last_name(holder), "histories") for holder in adders)
+
+
+def _first_turn(index: Index, found: Occurrence, target: ast.expr) -> Alias | None:
+    """Return the stored history whose first turn gets more text on every call."""
+    read = key_read(target)
+    for alias in aliases(index, Alias(found.scope, read[0], found.statement.time)) if read else ():
+        pick = next((step for step in alias.path if isinstance(step, Pick)), None)
+        if pick and pick.number == 0 and is_kept_history(index, alias) and _is_for_each_request(index, alias):
+            asked = tests_on(alias.route)
+            is_done_once = any(isinstance(node, (ast.In, ast.NotIn)) for node in asked)
+            return None if is_done_once or names_in(asked) & {"startswith", "endswith", "len"} else alias
+    return None
+
+
+def _is_for_each_request(index: Index, alias: Alias) -> bool:
+    """Say whether the function that holds the list sends it, or returns it to one that does."""
+    functions = [alias.scope, *(site.occurrence.scope for site in index.callers(alias.scope)[:4])]
+    is_stored = isinstance(alias.path[0], str) or index.symbols.flow(alias.scope).statement_at(alias.time).loops
+    calls = (call for function in functions for call in function.calls)
+    return bool(is_stored) and any(
+        "messages" in entries_of(call) and says(last_name(call), "senders") for call in calls
+    )
+
+
+def edits_by_age(index: Index, function: Scope) -> Iterator[Evidence]:
+    """Yield where a function that returns a history gives its older turns other content, however full it is."""
+    older = takes_the_older(function)
+    if older is None or any(says(last_name(call), "askers") for call in function.calls):
+        return
+    flow, module = index.symbols.flow(function), function.module
+    for statement in flow.statements:
+        for found in occurrences_in(function, statement, _is_new_content):
+            picked_by = [node.test for node in (*found.ancestors, found.node) if isinstance(node, ast.IfExp)]
+            picked_by += [guard.test for guard in conditions_at(function, statement.time) if guard.test]
+            picked_by += [loop.node.iter for loop in statement.loops if not isinstance(loop.node, ast.While)]
+            rests_on = [node for test in picked_by for node in inputs_of(function, test, statement.time)]
+            if older not in rests_on or any(isinstance(node, (ast.FloorDiv, ast.Mod)) for node in rests_on):
+                continue
+            if _is_rare(index, function, statement.time, older) or names_in(ast.walk(found.node)) & {*KEYS}:
+                continue
+            assert isinstance(found.node, (ast.expr, ast.stmt))
+            edited = found.node.targets[0] if isinstance(found.node, ast.Assign) else found.node
+            yield Evidence(
+                "edit", module.span(edited), module.snippet(older), ((module.span(older), "this picks them"),)
+            )
+            return
+
+
+def _is_new_content(node: ast.AST) -> bool:
+    if isinstance(node, ast.Assign):
+        read = key_read(node.targets[0])
+        return bool(read and read[1] == "content")
+    return isinstance(node, ast.IfExp) and any(
+        isinstance(kept, ast.Name) and isinstance(new, (ast.Dict, ast.Call))
+        for kept, new in ((node.body, node.orelse), (node.orelse, node.body))
+    )
+
+
+def _is_rare(index: Index, function: Scope, time: int, older: ast.expr) -> bool:
+    """Say whether an edit waits for a budget to be passed. A count of turns is passed on every turn from then on."""
+    if any(guard.is_handler for guard in conditions_at(function, time)):
+        return True
+    for guard in size_tests(index, function, time):
+        nodes = list(ast.walk(guard.test)) if guard.test else []
+        counts = any(isinstance(node, ast.Call) and last_name(node) == "len" for node in nodes)
+        if (
+            older not in nodes
+            and not counts
+            and guard.test
+            and older not in inputs_of(function, guard.test, guard.time)
+        ):
+            return True
+    if not index.callers(function):
+        return says(function.name, "compactors") or bool(function.owner and says(function.owner.name, "compactors"))
+    return callers_triggers(index, function) is not None

@@ -1,0 +1,71 @@
+"""What sets a change to a history off, and whether that is rare."""
+
+from __future__ import annotations
+
+import ast
+
+from prefixlint.flow.graph import Guard
+from prefixlint.flow.inputs import conditions_at, inputs_of, names_in, whole_number
+from prefixlint.index.cells import Expression
+from prefixlint.index.links import Index
+from prefixlint.knowledge.vocabulary import says
+from prefixlint.source.module import Scope, last_name
+
+_ORDERINGS = (ast.Gt, ast.GtE, ast.Lt, ast.LtE)
+_MOST_CALLERS = 6
+
+
+def size_tests(index: Index, scope: Scope, time: int) -> list[Guard]:
+    """Return the conditions at a statement that ask how full something is, in any spelling."""
+    loops = {getattr(loop.node, "test", None) for loop in index.symbols.flow(scope).statement_at(time).loops}
+    guards = (guard for guard in conditions_at(scope, time) if guard.test not in loops)
+    return [
+        guard for guard in guards if guard.test and _measures(index, scope, inputs_of(scope, guard.test, guard.time), 2)
+    ]
+
+
+def _measures(index: Index, scope: Scope, nodes: list[ast.AST], depth: int) -> bool:
+    names = names_in(nodes)
+    if any(map(_is_a_limit, nodes)) and any(says(name, "sizes") for name in names):
+        return True
+    calls = [node for node in nodes if isinstance(node, ast.Call)][:_MOST_CALLERS]
+    if any(says(last_name(call), "compactors") for call in calls):
+        return True
+    targets = (c.target for call in calls if depth for c in index.callees(Expression(scope, call.func, 1 << 30))[:2])
+    predicates = (target for target in targets if isinstance(target, Scope) and _is_a_predicate(index, target))
+    return any(_measures(index, target, target.nodes, depth - 1) for target in predicates)
+
+
+def _is_a_predicate(index: Index, function: Scope) -> bool:
+    answers = [way.value for way in index.symbols.flow(function).exits if way.value]
+    return any(isinstance(a, (ast.Compare, ast.BoolOp)) or getattr(a, "value", None) is True for a in answers)
+
+
+def _is_a_limit(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], _ORDERINGS):
+        return False
+    return all(whole_number(side) not in (0, 1, 2) for side in (node.left, *node.comparators))
+
+
+def callers_triggers(index: Index, function: Scope, depth: int = 3) -> list[tuple[Scope, Guard]] | None:
+    """Return the tests of size that a function is called under; None if some call is made whatever the size."""
+    found: list[tuple[Scope, Guard]] = []
+    sites = index.callers(function)[:_MOST_CALLERS] if depth else []
+    for site in sites:
+        scope, statement = site.occurrence.scope, site.occurrence.statement
+        own = [(scope, guard) for guard in size_tests(index, scope, statement.time)]
+        if own or any(guard.is_handler for guard in statement.guards):
+            found += own
+        elif (outer := callers_triggers(index, scope, depth - 1)) is not None:
+            found += outer
+        elif not says(scope.name, "compactors") or (depth > 1 and _is_called_each_turn(index, scope)):
+            return None
+    return found if sites else None
+
+
+def _is_called_each_turn(index: Index, function: Scope) -> bool:
+    """A compactor that is called under some condition, such as a user's command, is taken to be rare."""
+    return any(
+        not site.occurrence.statement.guards and any(says(last_name(c), "askers") for c in site.occurrence.scope.calls)
+        for site in index.callers(function)[:_MOST_CALLERS]
+    )
