@@ -185,7 +185,7 @@ def test_a_regression_has_its_cost(name, change):
     assert finding.dollars_per_thousand > 0
 
 
-@pytest.mark.parametrize("call", ["crm.notice()", "desk.notice()", "crm.Desk().notice()"])
+@pytest.mark.parametrize("call", ["crm.notice()", "desk.notice()", "desk()", "crm.Desk().notice()"])
 def test_the_setting_that_the_help_gives_silences_it(call, change, scratch):
     before = CLEAN.replace("(history)", "(history, desk)")
     [finding] = change(before, OPAQUE.replace("(history)", "(history, desk)").replace("crm.notice()", call))

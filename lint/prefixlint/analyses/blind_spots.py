@@ -13,6 +13,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
+from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import External, Instance, Unknown
 from prefixlint.values.trail import Certainty, Pace, Trail
@@ -119,9 +120,10 @@ def _is_per_call(layout: Layout, origin: Span, trail: Trail) -> bool:
 
 
 def _declarable(call: Unknown) -> str:
-    """Return the name under which the setting `stable` knows a call; "" for a function held in a variable."""
+    """Return the name under which the setting `stable` knows a call; "" if what is called has no name."""
     receiver = call.receiver
     if isinstance(receiver, External):
         return receiver.name if receiver.name == call.callee else f"{receiver.name}.{call.callee}"
     is_method = call.callee.isidentifier() and call.callee != getattr(receiver, "label", "")
-    return f"*.{call.callee}" if is_method else ""
+    name = call.callee if is_method else last_name(call.arguments.call) if call.arguments else ""
+    return f"*.{name}" if name else ""

@@ -84,7 +84,7 @@ class Evaluator(Machine):
         if isinstance(callee, Instance) and self.symbols.method(callee.cls, "__call__"):
             return self.call_method(callee, "__call__", arguments)
         if not isinstance(callee, External):
-            return self._linked(callee, "", arguments) or opaque(callee, "", arguments)
+            return self._linked(callee, "", arguments) or self._unfollowed(callee, "", arguments)
         if callee.name == "super" and arguments.caller:
             return objects.super_of(self, arguments.caller, arguments.time)
         first = arguments.get(0) if callee.name in ("dataclasses.asdict", "attrs.asdict", "vars", "dict") else None
@@ -108,9 +108,11 @@ class Evaluator(Machine):
             return receiver
         if found := known_method(self, receiver, name, arguments):
             return found
-        if self.sources.declared_stable.get(f"*.{name}"):
-            return fixed(arguments)
-        return self._linked(receiver, name, arguments) or opaque(receiver, name, arguments)
+        return self._linked(receiver, name, arguments) or self._unfollowed(receiver, name, arguments)
+
+    def _unfollowed(self, holder: Value, name: str, arguments: Arguments) -> Value:
+        is_stable = self.sources.declared_stable.get(f"*.{name or last_name(arguments.call)}")
+        return fixed(arguments) if is_stable else opaque(holder, name, arguments)
 
     def _linked(self, holder: Value, name: str, arguments: Arguments) -> Value | None:
         """Call what the index says that a call reaches, where the value itself does not show it."""

@@ -20,5 +20,5 @@ def ranked_blind_spots(drawings: Iterable[Drawing]) -> list[tuple[BlindSpot, int
 
 
 def setting_for(spot: BlindSpot) -> str | None:
-    """Return the setting that calls it fixed; None for a function that is held in a variable."""
+    """Return the setting that calls it fixed; None if what is called has no name."""
     return f'stable = ["{spot.name}"]' if spot.name else None

@@ -43,23 +43,31 @@ def _kind(part: DrawnPart) -> str:
 
 def _as_one(parts: list[DrawnPart]) -> DrawnPart:
     if len(parts) == 1:
-        return parts[0]
+        return replace(parts[0], excerpt=_tools(parts)) if parts[0].tier == "tools" else parts[0]
     fastest = max(parts, key=lambda part: _PACES.index(part.pace))
     labels, kinds = {part.label for part in parts}, {_kind(part) for part in parts}
-    excerpts = [part.excerpt for part in parts if part.excerpt]
-    if fastest.tier == "tools":
-        excerpt = f"{counted(len(parts), 'tool')}: {', '.join(dict.fromkeys(excerpts))}"
-    else:
-        excerpt = " ".join(excerpts)
     return replace(
         fastest,
         label=labels.pop() if len(labels) == 1 else kinds.pop() if len(kinds) == 1 else fastest.tier,
-        excerpt=excerpt,
+        excerpt=_tools(parts) if fastest.tier == "tools" else " ".join(part.excerpt for part in parts),
         tokens=sum(part.tokens or 0 for part in parts) or None,
         whole=all(part.whole for part in parts),
         optional=all(part.optional for part in parts),
         breakpoints=tuple(dict.fromkeys(lifetime for part in parts for lifetime in part.breakpoints)),
     )
+
+
+def _tools(parts: list[DrawnPart]) -> str:
+    """List the names. Where there is none, an excerpt has the expressions that make the tool, in braces."""
+    names = list(dict.fromkeys(part.excerpt for part in parts if part.excerpt and "{" not in part.excerpt))
+    unnamed = [part.excerpt for part in parts if part.excerpt not in names]
+    lists = dict.fromkeys(text.partition("{")[2].partition("}")[0].partition("[*]")[0].strip(".") for text in unnamed)
+    origins = ", ".join(f"`{name}`" for name in lists if name)
+    rest = f"tools from {origins}" if origins else "tools whose names are not in sight"
+    if not names:
+        return rest
+    listed = f"{counted(len(names), 'tool')}: {', '.join(names)}" if len(parts) > 1 else names[0]
+    return f"{listed}, and {rest}" if unnamed else listed
 
 
 def weight(drawing: Drawing, findings: Sequence[Finding] = ()) -> tuple[object, ...]:

@@ -1,6 +1,6 @@
 """What `prefixlint map` prints unless it is asked for one request: a compact picture of each, or of each change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from prefixlint.analyses.comparison import Pair
 from prefixlint.drawing import Drawing
@@ -15,6 +15,7 @@ from prefixlint.workspace.pipeline import Outcome
 from prefixlint.workspace.texts import Texts
 
 _MOST_BLIND_SPOTS = 10
+_A_FEW_WORDS = 30  # tokens
 _Views = dict[Drawing, Sequence[Finding]]
 
 
@@ -38,7 +39,10 @@ def render(outcome: Outcome, terminal: Terminal) -> str:
     unseen = [drawing for drawing in shown if _shows_nothing(drawing) and not chosen[drawing][drawing]]
     unseen = unseen if len(shown) > len(unseen) else []
 
-    text = "".join(_picture(d, chosen[d], outcome.texts, terminal) for d in shown if d not in unseen)
+    alike: dict[Hashable, list[Drawing]] = {}
+    for drawing in (drawing for drawing in shown if drawing not in unseen):
+        alike.setdefault(_look(drawing, chosen[drawing][drawing]), []).append(drawing)
+    text = "".join(_picture(first, chosen[first], rest, outcome.texts, terminal) for first, *rest in alike.values())
     tests = sum(drawing.is_test for drawing in chosen if drawing not in shown)
     lines = [
         *_unseen(unseen, outcome.texts, terminal),
@@ -84,19 +88,25 @@ def before_and_after(pair: Pair, outcome: Outcome, terminal: Terminal, in_full: 
 
 def _shows_nothing(drawing: Drawing) -> bool:
     """It is an adapter that passes on what it is given."""
-    return not drawing.markers and all(
-        part.pace in ("unknown", "growing") and not part.tokens for part in drawing.parts
-    )
+    ahead = [part for part in drawing.parts if part.tier != "messages"]
+    is_unseen = all(part.pace == "unknown" for part in ahead) and any(not part.whole for part in drawing.parts)
+    return is_unseen and not drawing.markers and drawing.known_tokens < _A_FEW_WORDS
 
 
-def _picture(drawing: Drawing, views: _Views, texts: Texts, terminal: Terminal) -> str:
+def _look(drawing: Drawing, findings: Sequence[Finding]) -> Hashable:
+    """Two calls in a file, such as one that streams and one that does not, often send the same."""
+    parts = tuple((part.label, part.pace, part.excerpt, part.tokens, part.breakpoints) for part in drawing.parts)
+    return drawing.span.path, drawing.api, drawing.model, parts, frozenset(finding.cause for finding in findings)
+
+
+def _picture(drawing: Drawing, views: _Views, twins: Sequence[Drawing], texts: Texts, terminal: Terminal) -> str:
     findings = {(finding.code, finding.span): finding for own in (views[drawing], *views.values()) for finding in own}
     text = layout_map.render({compacted(drawing): list(findings.values())}, texts, terminal)
-    if len(views) == 1:
-        return text
-    place = f"{printable(drawing.span.path)}:{drawing.span.line}"
-    more = f"  {counted(len(views) - 1, 'other caller')}: `prefixlint map {place}`"
-    return f"{text[:-1]}{terminal.paint(more, 'dim')}\n\n"
+    notes = [f"also sent at {', '.join(Place.of(twin.span, texts).to_line for twin in twins)}"] if twins else []
+    if len(views) > 1:
+        place = f"{printable(drawing.span.path)}:{drawing.span.line}"
+        notes.append(f"{counted(len(views) - 1, 'other caller')}: `prefixlint map {place}`")
+    return text[:-1] + "".join(f"  {terminal.paint(note, 'dim')}\n" for note in notes) + "\n"
 
 
 def _unseen(drawings: Sequence[Drawing], texts: Texts, terminal: Terminal) -> Iterator[str]:
@@ -114,7 +124,7 @@ def _blind_spots(drawings: Sequence[Drawing], texts: Texts, terminal: Terminal) 
     for spot, count in ranked[:_MOST_BLIND_SPOTS]:
         place = terminal.paint(Place.of(spot.origin, texts).to_line, "dim")
         yield f"  {counted(count, 'request')}  `{printable(spot.text)}`  {place}"
-        yield "      " + printable(setting_for(spot) or "no setting names a function that is held in a variable")
+        yield "      " + printable(setting_for(spot) or "give the function a name, which a setting can then use")
     if len(ranked) > _MOST_BLIND_SPOTS:
         yield f"  and {len(ranked) - _MOST_BLIND_SPOTS:,} more, which `--output-format json` lists"
     yield "  `stable` is for a call that gives the same text every time. Describe one that varies under `sources`."
