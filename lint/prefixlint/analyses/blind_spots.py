@@ -15,7 +15,7 @@ from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
-from prefixlint.values.kinds import External, Instance, Unknown
+from prefixlint.values.kinds import External, Instance, Unknown, Varying
 from prefixlint.values.trail import Certainty, Pace, Trail
 
 _DEEPEST = 3
@@ -39,7 +39,7 @@ def _spots(layout: Layout) -> Iterator[BlindSpot]:
             yield _of_history(layout, block, block.content)
     for block, found in Prefix.of(layout).influences:
         is_doubtful = found.certainty is Certainty.DOUBTFUL and found.pace is Pace.REQUEST and found.text
-        if is_doubtful and not found.leaf.fork and getattr(found.leaf.value, "kind", "") != "call":
+        if is_doubtful and not found.leaf.fork and isinstance(found.leaf.value, Varying):
             yield _spot(layout, block, found.leaf, found.text, found.span)
     if isinstance(rest := layout.arguments.base, Unknown) and rest.kind == "call":
         yield BlindSpot(rest.text, _declarable(rest), "arguments", rest.at, rest.at, (), (), False, False, True, None)

@@ -151,8 +151,9 @@ def _sample_of_text(layout: Layout) -> tuple[int, ...]:
     blocks = (block for block in layout.blocks if not block.is_history)
     texts = {text for block in blocks for text in layout.contents.ingredients(block.content) if isinstance(text, str)}
     lines = {line.strip() for text in texts for line in text.splitlines()}
-    sums = (zlib.crc32(line.encode(errors="replace")) for line in lines if len(line) >= _A_PHRASE)
-    return tuple(sorted(sums)[:_SAMPLE])
+    sums = sorted(zlib.crc32(line.encode(errors="replace")) for line in lines if len(line) >= _A_PHRASE)
+    # One more stands for all the rest, so that any rewording shows.
+    return (*sums[:_SAMPLE], sum(sums)) if len(sums) > _SAMPLE else tuple(sums)
 
 
 def _turns(layout: Layout, block: Block, rewrite: Rewrite | None) -> DrawnPart:

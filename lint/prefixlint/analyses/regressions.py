@@ -31,11 +31,9 @@ def newcomers(before: Drawing, after: Drawing, comparison: Comparison) -> Iterat
     if not added:
         return
     harmless = {_name(spot) for spot in before.blind_spots if not spot.is_exposed}
-    # It came from a piece that is now seen as a part of this request, or was seen from another of the same callers.
-    relatives = [
-        *comparison.removed,
-        *(old for old in comparison.before if old is not before and _is_twin(old, before)),
-    ]
+    # It was there already if a piece that held it has become a part of this request, or if other callers were followed.
+    relatives = comparison.before if _has_other_callers(before, after) else comparison.removed
+    relatives = [*relatives, *(old for old in comparison.before if old is not before and _is_twin(old, before))]
     moved = {spot.text for old in relatives for spot in old.blind_spots if spot.is_exposed}
     histories = {part.excerpt.strip("{}") for part in before.parts if part.pace == "growing"}
     replaced = sum(count for count in stock.values() if count > 0)
@@ -126,6 +124,10 @@ def _is_meant(before: Drawing, after: Drawing, edits: Edits) -> bool:
 
 def _name(spot: BlindSpot) -> tuple[str, bool]:
     return spot.name, spot.tier == "history"
+
+
+def _has_other_callers(before: Drawing, after: Drawing) -> bool:
+    return before.functions[-1] not in after.functions and after.functions[-1] not in before.functions
 
 
 def _is_twin(one: Drawing, other: Drawing) -> bool:

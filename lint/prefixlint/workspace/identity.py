@@ -42,3 +42,17 @@ def scope(span: Span, texts: Texts) -> str:
             names.append(match[1])
             depth = indent
     return ".".join(reversed(names))
+
+
+def bodies(lines: list[str], name: str) -> list[str]:
+    """Return the lines from each definition of a name up to the next definition that is not inside it."""
+    found = []
+    depth = None
+    for line in lines:
+        code = line.lstrip()
+        indent = len(line) - len(code)
+        if (match := _DEFINITION.match(code)) and (depth is None or indent <= depth):
+            depth = indent if match[1] == name else None
+        if depth is not None:
+            found.append(line)
+    return found

@@ -41,7 +41,7 @@ class Review:
         edits = SourceEdits(self._texts, lambda path: self._repository.file(self.commit, path))
         comparison = Comparison(before.requests, after.requests, before.markers, after.markers, edits)
         standings = Standings(before, after, comparison.earlier)
-        findings = [_with_standing(finding, standings) for finding in wanted.findings]
+        findings = [_with_standing(finding, standings, edits) for finding in wanted.findings]
         findings += _regressions(comparison, [finding for finding in findings if finding.severity != "hint"])
         self.analysis: Analysis = replace(wanted, findings=findings)
         in_focus = set(wanted.drawings)
@@ -71,12 +71,17 @@ def _was_in(pair: Pair, focus: frozenset[str]) -> bool:
     return pair.before is not None and pair.before.span.path in focus
 
 
-def _with_standing(finding: Finding, standings: Standings) -> Finding:
-    if not standings.is_known(finding):
-        return replace(finding, standing="new")
-    if why := standings.why_worse(finding):
-        return replace(finding, standing="worse", message=f"{finding.message} {why}")
-    return replace(finding, standing="known")
+def _with_standing(finding: Finding, standings: Standings, edits: SourceEdits) -> Finding:
+    is_known = standings.is_known(finding)
+    why = standings.why_worse(finding) if is_known else ""
+    paths = {finding.span.path, *(step.span.path for step in finding.trace)}
+    if (is_known and not why) or (standings.was_out_of_reach(finding) and not any(map(edits.touches, paths))):
+        return replace(finding, standing="known")
+    return (
+        replace(finding, standing="worse", message=f"{finding.message} {why}")
+        if why
+        else replace(finding, standing="new")
+    )
 
 
 def _regressions(comparison: Comparison, others: list[Finding]) -> Iterator[Finding]:

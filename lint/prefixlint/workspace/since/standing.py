@@ -34,6 +34,11 @@ class Standings:
     def is_known(self, finding: Finding) -> bool:
         return (finding.code, finding.cause, finding.span) in self._known
 
+    def was_out_of_reach(self, finding: Finding) -> bool:
+        """Say whether a limit on work may have hidden it in the base."""
+        earlier = (self._earlier.get(index) for index in self._sites.spoilt_by(finding))
+        return any(index is not None and self._before.requests[index].drawing.is_cut_short for index in earlier)
+
     def why_worse(self, finding: Finding) -> str:
         """Say how a known finding has come to cost more; "" if it has not."""
         old = self._known[finding.code, finding.cause, finding.span]
