@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 from cli.scratch import program
@@ -80,3 +82,43 @@ def test_every_way_to_run_agrees_after_each_edit(scratch, seed):
         assert report(scratch, path) == expected, (step, name)
         answers.add(json.dumps(expected["findings"]))
     assert len(answers) > 3, "the edits should change the findings"
+
+
+# What a machine that cannot fork does. A second thread makes this one do the same.
+WITHOUT_FORK = """
+import os, threading
+from prefixlint.cli import main
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+os.register_at_fork(before=lambda: print("forked"))
+main()
+"""
+
+
+def test_new_interpreters_agree_with_one_process(scratch):
+    scratch.write(FIXED_FILES | {name: choices[1] for name, choices in CONTENTS.items() if "/" in name})
+    expected = report(scratch, ".", **{"no-cache": True})
+    flags = ["--no-cache", "--jobs", "2", "--min-severity", "hint", "--output-format", "json"]
+    command = [sys.executable, "-X", "importtime", "-c", WITHOUT_FORK, "check", ".", *flags]
+    done = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True)
+    assert json.loads(done.stdout) == expected
+    assert expected["findings"]
+    imported = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+    assert imported.count("prefixlint.engine.workers") > 2, "each worker is an interpreter of its own"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_editor_that_remembers_unsaved_edits_agrees_with_a_fresh_run(scratch, seed):
+    chance, memory, buffers = random.Random(seed), {}, {}
+    editable = {name: choices for name, choices in CONTENTS.items() if name.endswith(".py")}
+    scratch.write(FIXED_FILES | {name: choices[0] for name, choices in editable.items()})
+    flags = {"min-severity": "hint", "jobs": 1}
+    for _ in range(15):
+        name = chance.choice(list(editable))
+        buffers[name] = chance.choice(editable[name]).encode()
+        order = Order(["."], str(scratch.root), buffers, flags=flags, memory=memory)
+        fresh = order._replace(flags=flags | {"no-cache": True}, memory=None)
+        assert as_json.render(lint(order)) == as_json.render(lint(fresh))
+    units_run = []
+    lint(order._replace(progress=lambda done, total: units_run.append(done)))
+    assert units_run == []
+    assert not (scratch.root / ".prefixlint_cache").exists()

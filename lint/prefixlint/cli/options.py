@@ -39,13 +39,13 @@ def order_for(paths: Sequence[str], config: str | None, stdin_filename: str | No
     if "" in paths:
         raise UsageError("an empty path was given")
     if "-" not in paths and not stdin_filename:
-        return Order(paths or ["."], cwd, config=config, flags=settings, since=since)
+        return Order(paths or ["."], cwd, config=config, flags=settings, since=since, may_spawn=True)
     name = relative(absolute(stdin_filename or _UNNAMED_INPUT, cwd), cwd)
     if any(path != "-" and absolute(path, cwd) != absolute(name, cwd) for path in paths):
         raise UsageError("standard input cannot be checked together with other paths")
     if os.path.isdir(name):
         raise UsageError(f"--stdin-filename: {name} is a folder")
-    return Order([name], cwd, {name: sys.stdin.buffer.read()}, config, settings, since=since)
+    return Order([name], cwd, {name: sys.stdin.buffer.read()}, config, settings, since=since, may_spawn=True)
 
 
 def _split(value: object) -> object:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import sys
@@ -12,34 +11,34 @@ from typing import Any
 
 import prefixlint
 import prefixlint_rules
+from prefixlint.engine.job import Job
 from prefixlint.engine.records import Result, rests_on
+from prefixlint.engine.shelf import Shelf
 from prefixlint.engine.store import FactStore, Kept
-from prefixlint.engine.versions import Versions
 from prefixlint.source.files import Files, digest
 
 _FACTS = "facts.jsonl"
 
 
 class Cache:
-    def __init__(self, folder: Path, files: Files, tables: Mapping[str, Any], draws: bool) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, files: Files, job: Job) -> None:
+        # What is found in unsaved buffers is of no use to another process.
+        self.shelf = Shelf(folder, stamp(job.tables), job.memory, may_write=not job.buffers)
         self.files = files
-        self.stamp = stamp(tables)
-        self.tables = tables
-        self.versions = Versions(folder / "sources")
+        self.tables = job.tables
         self.is_stale = True
-        self._name = "drawn.json" if draws else "results.json"
+        self._name = "drawn.json" if job.draw else "results.json"
         self._earlier: Mapping[str, Result] = {}
         self._searches: dict[str, str] = {}
 
     def load_facts(self) -> dict[str, Kept]:
-        lines = self._read(_FACTS).decode().split("\n")
+        lines = self.shelf.read(_FACTS).decode().split("\n")
         heads = json.loads(lines[0] or "[]")
         return {path: Kept(*head, encoded) for (path, *head), encoded in zip(heads, lines[1:], strict=False)}  # type: ignore[call-arg]
 
     def load_results(self, store: FactStore) -> dict[str, Result]:
         """Return the results that still hold."""
-        if not (body := self._read(self._name)):
+        if not (body := self.shelf.read(self._name)):
             return {}
         kept, files = json.loads(body), self.files
         self._earlier, self._searches = kept["results"], kept["searches"]
@@ -80,7 +79,7 @@ class Cache:
         from prefixlint.engine.carry_over import Edits
 
         def versions_of(path: str) -> tuple[bytes, bytes] | None:
-            old, new = self.versions.get(states[path]), self.files.data(path)
+            old, new = self.shelf.source(states[path]), self.files.data(path)
             return None if old is None or new is None else (old, new)
 
         edits = Edits(self.tables, versions_of)
@@ -99,34 +98,12 @@ class Cache:
             "searches": {query: self._searches.get(query) or _answer(query, store) for query in queries},
             "results": results,
         }
-        with contextlib.suppress(OSError):  # a run that cannot keep its results is only slower next time
-            self.folder.mkdir(parents=True, exist_ok=True)
-            if not (self.folder / ".gitignore").exists():
-                (self.folder / ".gitignore").write_bytes(b"*\n")
-            if store.stale:
-                entries = {path: entry for path, entry in store.kept.items() if not entry.failure}
-                heads = json.dumps([[path, *entry[:3]] for path, entry in entries.items()])
-                self._write(_FACTS, "\n".join([heads, *(entry.encoded for entry in entries.values())]).encode())
-            self._write(self._name, json.dumps(kept, separators=(",", ":")).encode())
-            self.versions.keep_only({files.state(path): files.data(path) or b"" for path in modules})
-
-    def _read(self, name: str) -> bytes:
-        try:
-            head, _, body = (self.folder / name).read_bytes().partition(b"\n")
-        except OSError:
-            return b""
-        return body if head == self._head(body) else b""
-
-    def _write(self, name: str, body: bytes) -> None:
-        scratch = self.folder / f"{name}.{os.urandom(6).hex()}"
-        try:
-            scratch.write_bytes(self._head(body) + b"\n" + body)
-            scratch.replace(self.folder / name)
-        finally:
-            scratch.unlink(missing_ok=True)
-
-    def _head(self, body: bytes) -> bytes:
-        return f"{self.stamp} {digest(body)}".encode()
+        if store.stale:
+            entries = {path: entry for path, entry in store.kept.items() if not entry.failure}
+            heads = json.dumps([[path, *entry[:3]] for path, entry in entries.items()])
+            self.shelf.write(_FACTS, "\n".join([heads, *(entry.encoded for entry in entries.values())]).encode())
+        self.shelf.write(self._name, json.dumps(kept, separators=(",", ":")).encode())
+        self.shelf.keep_only_sources({files.state(path): files.data(path) or b"" for path in modules})
 
 
 def stamp(tables: Mapping[str, Any]) -> str:

@@ -26,6 +26,10 @@ class Job:
     cache_dir: Path | None = None
     jobs: int = 0
     """The most processes to use; 0 chooses."""
+    may_spawn: bool = False
+    """Whether new interpreters may be started where a fork cannot. Each imports the program's main module again."""
+    memory: dict[str, bytes] | None = None
+    """Where a process that lives on keeps the cache's files, including those for unsaved buffers."""
     draw: bool = False
     progress: Callable[[int, int], None] | None = None
     """Called with the units done and their total."""

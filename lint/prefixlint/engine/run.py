@@ -8,7 +8,7 @@ from functools import partial
 from prefixlint.engine.cache import Cache
 from prefixlint.engine.job import Analysis, Failure, Job, RequestSeen
 from prefixlint.engine.records import Request, Result, drawing_of, finding_of
-from prefixlint.engine.store import FactStore, gather
+from prefixlint.engine.store import FactStore, gatherer
 from prefixlint.findings import Finding
 from prefixlint.source.files import Files
 from prefixlint.source.unreadable import Unreadable
@@ -17,7 +17,7 @@ from prefixlint.span import Span
 
 def facts_for(job: Job) -> tuple[FactStore, Cache | None]:
     files = Files(job.root, job.files, job.buffers)
-    cache = Cache(job.cache_dir, files, job.tables, job.draw) if job.cache_dir else None
+    cache = Cache(job.cache_dir, files, job) if job.cache_dir else None
     store = FactStore(files, cache.load_facts() if cache else {})
     if store.stale:
         _gather_facts(job, store)
@@ -31,7 +31,7 @@ def analyse(job: Job) -> Analysis:
     if tasks := [unit for unit in units if unit not in results]:
         results.update(_fresh(job, store, tasks, cache.read_by(tasks) if cache else set()))
     results = {unit: results[unit] for unit in units}
-    if cache and (tasks or store.stale or cache.is_stale) and not job.buffers:
+    if cache and (tasks or store.stale or cache.is_stale) and cache.shelf.keeps_anything:
         cache.save(store, results)
     return _gathered(job, store, results)
 
@@ -43,13 +43,10 @@ def _size(files: Files, paths: Iterable[str]) -> int:
 # The analysis is imported only when the cache does not have every answer.
 def _gather_facts(job: Job, store: FactStore) -> None:
     from prefixlint.engine.workers import run_all
-    from prefixlint.knowledge.tables import Tables
-    from prefixlint.requests.cues import Cues
 
-    work = partial(gather, store.files, Cues(Tables(job.tables).shapes))
     size = 0 if store.files.is_small else _size(store.files, store.stale)
     entries = []
-    for entry in run_all(work, store.stale, size, job.jobs):
+    for entry in run_all(partial(gatherer, store.files, job.tables), store.stale, size, job):
         entries.append(entry)
         if job.progress:
             job.progress(len(entries), 2 * len(store.stale))
@@ -58,12 +55,11 @@ def _gather_facts(job: Job, store: FactStore) -> None:
 
 def _fresh(job: Job, store: FactStore, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
     """`reread` has the files that these units needed last time, which is the best guess of their work."""
-    from prefixlint.engine.unit import Worker
+    from prefixlint.engine.unit import runner
     from prefixlint.engine.workers import run_all
-    from prefixlint.knowledge.tables import Tables
 
-    worker, size = Worker(store, Tables(job.tables), job.draw), _size(store.files, {*tasks, *reread})
-    results = run_all(lambda paths: [(path, worker.run(path)) for path in paths], tasks, size, job.jobs)
+    size = _size(store.files, {*tasks, *reread})
+    results = run_all(partial(runner, store, job.tables, job.draw), tasks, size, job)
     for done, pair in enumerate(results, 1):
         yield pair
         if job.progress:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefixlint.engine.records import Row, failure_of, unreadable_row
 from prefixlint.limits import LIMITS
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # A file that does not parse is worth a word if it holds one of these.
 _PROMPT_WORDS = (b"messages", b"system_prompt", b"instructions", b"cache_control", b"SystemMessage")
+
+_decoded: dict[str, tuple[str, Facts]] = {}  # for a process that checks again after each edit
 
 
 class Kept(NamedTuple):
@@ -56,11 +58,17 @@ class FactStore:
     def facts(self) -> dict[str, Facts]:
         from prefixlint.index.facts import Facts
 
-        return {path: Facts(*json.loads(entry.encoded)) for path, entry in self.kept.items()}
+        for path, entry in self.kept.items():
+            if path not in _decoded or _decoded[path][0] != entry.encoded:
+                _decoded[path] = entry.encoded, Facts(*json.loads(entry.encoded))
+        return {path: _decoded[path][1] for path in self.kept}
 
 
-def gather(files: Files, cues: Cues, paths: Sequence[str]) -> list[tuple[str, Kept]]:
-    return [(path, _gathered(files, cues, path)) for path in paths]
+def gatherer(files: Files, tables: Mapping[str, Any]) -> Callable[[str], Kept]:
+    from prefixlint.knowledge.tables import Tables
+    from prefixlint.requests.cues import Cues
+
+    return partial(_gathered, files, Cues(Tables(tables).shapes))
 
 
 def _gathered(files: Files, cues: Cues, path: str) -> Kept:

@@ -6,6 +6,9 @@ what it reads and on nothing else.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from prefixlint.engine.judging import judge
 from prefixlint.engine.records import Result, empty_result, failure_of, unreadable_row
 from prefixlint.engine.store import FactStore
@@ -39,3 +42,7 @@ class Worker:
         broken = sorted(project.unreadable.keys() & set(kinds.get("module", ())))
         result["unreadable"] = {path: unreadable_row(project.unreadable[path]) for path in broken}
         return result
+
+
+def runner(store: FactStore, tables: Mapping[str, Any], draws: bool) -> Callable[[str], Result]:
+    return Worker(store, Tables(tables), draws).run

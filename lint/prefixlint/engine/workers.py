@@ -10,28 +10,33 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from prefixlint.engine.job import Job
 from prefixlint.engine.stack import on_a_deep_stack
 
 T = TypeVar("T")
-Work = Callable[[Sequence[str]], list[T]]
+Work = Callable[[str], T]
 
-_BYTES_WORTH_A_PROCESS = 250_000
+_BYTES_WORTH_A_FORK = 100_000
+_BYTES_WORTH_AN_INTERPRETER = 600_000
 _MOST_PROCESSES = 8
 _BATCHES_PER_PROCESS = 12
 
 _ONE_AT_A_TIME = threading.Lock()  # the threads of a process share its syntax trees
 
-_inherited: Work[Any]
+_work_of_this_process: Work[Any]
 
 
-def run_all(work: Work[T], paths: Sequence[str], size: int, jobs: int) -> Iterator[T]:
-    """`size` is the bytes of source that the work is expected to read."""
-    processes = min(jobs or min(_cores(), _MOST_PROCESSES, size // _BYTES_WORTH_A_PROCESS), len(paths))
+def run_all(prepare: Callable[[], Work[T]], paths: Sequence[str], size: int, job: Job) -> Iterator[tuple[str, T]]:
+    """`prepare` can be pickled, and gives the work for one path. `size` is the bytes that all of it may read."""
+    # A fork copies no other thread, so a lock that one of them holds would never be released.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    worth = _BYTES_WORTH_A_FORK if can_fork else _BYTES_WORTH_AN_INTERPRETER
+    processes = min(job.jobs or min(_cores(), _MOST_PROCESSES, size // worth), len(paths))
     # Neighbouring files need the same imports, so they go to one process together.
     step = max(len(paths) // (max(processes, 2) * _BATCHES_PER_PROCESS), 1)
     batches = [paths[start : start + step] for start in range(0, len(paths), step)]
-    # A fork copies no other thread, so a lock that one of them holds would never be released.
-    if processes < 2 or sys.platform != "linux" or threading.active_count() > 1:
+    if processes < 2 or not (can_fork or job.may_spawn):
+        work = prepare()
         for batch in batches:
             yield from _run(work, batch)
         return
@@ -39,9 +44,10 @@ def run_all(work: Work[T], paths: Sequence[str], size: int, jobs: int) -> Iterat
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (work,))
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    pool = ProcessPoolExecutor(processes, context, _start, (prepare,))
     try:
-        for results in pool.map(_run_inherited, batches):
+        for results in pool.map(_run_here, batches):
             yield from results
     finally:
         for child in multiprocessing.active_children() if sys.exc_info()[0] else ():
@@ -53,23 +59,24 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start(work: Work[Any]) -> None:
-    global _inherited
-    _inherited = work
+def _start(prepare: Callable[[], Work[Any]]) -> None:
+    global _work_of_this_process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
+    _work_of_this_process = prepare()
 
 
-def _run_inherited(batch: Sequence[str]) -> list[Any]:
-    return _run(_inherited, batch)
+def _run_here(batch: Sequence[str]) -> list[tuple[str, Any]]:
+    return _run(_work_of_this_process, batch)
 
 
-def _run(work: Work[T], batch: Sequence[str]) -> list[T]:
+def _run(work: Work[T], batch: Sequence[str]) -> list[tuple[str, T]]:
     with _ONE_AT_A_TIME:
         # A unit frees its own values, and collecting while syntax trees are built would double the time.
         was_enabled = gc.isenabled()
         gc.disable()
         try:
-            return on_a_deep_stack(lambda: work(batch))
+            return on_a_deep_stack(lambda: [(path, work(path)) for path in batch])
         finally:
             if was_enabled:
                 gc.enable()

@@ -12,6 +12,8 @@ from prefixlint.server.lines import lines_of
 from prefixlint.workspace.pipeline import Order, lint
 from prefixlint.workspace.texts import Texts, as_saved
 
+_memory: dict[str, bytes] = {}
+
 
 class Check(NamedTuple):
     texts: Mapping[str, str]
@@ -34,7 +36,7 @@ def run(check: Check, progress: Callable[[int, int], None]) -> Checked:
     # The engine writes its cache only from a run on saved files, and the next server starts from that.
     buffers = {path: as_saved(path, text) for path, text in check.texts.items() if not _is_saved(path, text, disk)}
     # One process: it keeps its work from one edit to the next.
-    order = Order((), check.cwd, buffers, flags={"jobs": 1}, draw=check.draw, progress=progress)
+    order = Order((), check.cwd, buffers, flags={"jobs": 1}, draw=check.draw, progress=progress, memory=_memory)
     checked = Checked()
     if check.texts:
         _add(order, sorted(check.texts), checked)

@@ -40,6 +40,8 @@ class Order(NamedTuple):
     progress: Callable[[int, int], None] | None = None
     since: str | None = None
     """A git revision. Only what is new or worse since its merge base with HEAD is reported."""
+    may_spawn: bool = False
+    memory: dict[str, bytes] | None = None
 
 
 @dataclass
@@ -135,6 +137,8 @@ def job_for(project: Project, buffers: Mapping[str, bytes], order: Order) -> Job
         tables=project.settings.tables,
         cache_dir=Path(project.cache_folder) if project.cache_folder else None,
         jobs=project.settings.jobs,
+        may_spawn=order.may_spawn,
+        memory=order.memory,
         draw=order.draw,
         progress=order.progress,
     )
