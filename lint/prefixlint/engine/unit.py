@@ -29,14 +29,13 @@ class Worker:
 
     def run(self, path: str) -> Result:
         project, result = self.project, empty_result()
-        project.dependencies = set()
         try:
             if module := project.module(path):
                 judge(module, self.index, self.tables, self.cues, self.draws, result)
         except Exception as error:
             result["failure"] = failure_of(error)
         kinds: dict[str, list[str]] = {}
-        for kind, name in project.dependencies:
+        for kind, name in project.take_dependencies():
             kinds.setdefault(kind, []).append(name)
         result["rests_on"] = {kind: "\0".join(sorted(names)) for kind, names in kinds.items()}
         broken = sorted(project.unreadable.keys() & set(kinds.get("module", ())))

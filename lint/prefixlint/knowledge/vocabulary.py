@@ -8,6 +8,7 @@ from prefixlint.knowledge.entries import built_in
 
 Meaning = Literal[
     "senders",
+    "tools",
     "askers",
     "sessions",
     "turn-inputs",

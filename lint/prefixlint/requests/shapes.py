@@ -91,7 +91,7 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
     node, entries = occurrence.node, cues.entries_of(occurrence.node)
     if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
         yield from _stores(occurrence, node)
-    elif isinstance(node, ast.Return) and node.value and makes_system_text(occurrence.scope):
+    elif isinstance(node, ast.Return) and _may_be_text(node.value) and makes_system_text(occurrence.scope):
         yield lambda at: _draft(SYSTEM, "system", at.value(node.value or ast.Constant("")), at, node)
     elif isinstance(node, ast.ClassDef) and cues.tool_description(node):
         yield lambda at: _unseen(TOOL, "tools", node, at)
@@ -272,6 +272,10 @@ def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occ
                     if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):
                         return Occurrence(occurrence.scope, statement, inner), inner
     return None
+
+
+def _may_be_text(returned: ast.expr | None) -> bool:
+    return returned is not None and not isinstance(returned, ast.Tuple)
 
 
 def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[Reader]:

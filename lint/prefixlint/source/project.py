@@ -6,6 +6,7 @@ import functools
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from prefixlint.source.files import Files
@@ -41,27 +42,46 @@ def parsed(path: str, data: bytes, is_lazy: bool) -> Module:
     return known[1]
 
 
+@dataclass(slots=True, eq=False)
+class _Answer:
+    value: Any
+    rests_on: tuple[Dependency | _Answer, ...]
+
+
 class Project:
     def __init__(self, files: Files, unreadable: Mapping[str, Unreadable]) -> None:
         self.files = files
         self.unreadable = dict(unreadable)
-        self.dependencies: set[Dependency] = set()
-        """Those of the work in hand."""
+        self.dependencies: set[Dependency | _Answer] = set()
+        """Those of the work in hand. An earlier answer stands for all of its own, which are too many to copy."""
         self._modules: dict[str, Module | None] = {}
-        self._remembered: dict[Hashable, tuple[Any, set[Dependency]]] = {}
+        self._remembered: dict[Hashable, _Answer] = {}
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """Memoise across units of work, each of which then depends on all that the answer did."""
-        entry = self._remembered.get(key)
-        if entry is None:
+        answer = self._remembered.get(key)
+        if answer is None:
             outer, self.dependencies = self.dependencies, set()
             try:
-                entry = self._remembered[key] = work(), self.dependencies
+                answer = self._remembered[key] = _Answer(work(), tuple(self.dependencies))
             finally:
                 self.dependencies = outer
-        self.dependencies |= entry[1]
-        answer: T = entry[0]
-        return answer
+        if answer.rests_on:
+            self.dependencies.add(answer)
+        value: T = answer.value
+        return value
+
+    def take_dependencies(self) -> set[Dependency]:
+        """Return all that the work in hand has rested on, and start afresh."""
+        found, self.dependencies = self.dependencies, set()
+        answers = [item for item in found if type(item) is _Answer]
+        for answer in answers:
+            for item in answer.rests_on:
+                if item not in found:
+                    found.add(item)
+                    if type(item) is _Answer:
+                        answers.append(item)
+        return {item for item in found if not isinstance(item, _Answer)}
 
     def needs_definition(self, name: str) -> None:
         self.dependencies.add(("definition", name))

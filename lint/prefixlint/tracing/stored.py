@@ -166,6 +166,8 @@ class StoredState:
         is_printed_whole = all(step in MARKS for step in path) and not isinstance(
             getattr(call.func, "value", None), ast.Dict
         )
+        if says(name, "tools"):
+            return False  # tools are bound to the asker, and look the same to the model
         is_read = says(name, "readers") and (
             len(words_of(name)) > 1 or (isinstance(call.func, ast.Attribute) and bool(call.keywords))
         )
