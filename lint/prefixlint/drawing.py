@@ -70,7 +70,7 @@ class Drawing:
     """Those that the code sets, in the order of the request."""
     blind_spots: tuple[BlindSpot, ...]
     loss: Loss | None
-    """What it costs to miss the whole prefix."""
+    """What it costs to send the whole prefix uncached."""
     is_test: bool
     is_fragment: bool
     """Neither the request nor an agent that sends it is in sight."""

@@ -3,7 +3,7 @@
 import pytest
 
 import prefixlint
-from cli.scratch import CLEAN, CLOCK, program
+from cli.scratch import CLEAN, CLOCK, UNSORTED, program
 
 RULES = "".join(f"Rule {number}: answer from the handbook.\n" for number in range(300))
 MARKER = ', "cache_control": {"type": "ephemeral"}'
@@ -82,6 +82,7 @@ STOPPED = {
         *("PFX101", 4, "lost only"),
     ),
     "the only marker goes": (CLEAN, CLEAN.replace(MARKER, ""), "PFX501", 8, "lost its breakpoints"),
+    "it goes from behind a known set": (UNSORTED, UNSORTED.replace(MARKER, ""), "PFX501", 8, "lost its breakpoints"),
     "the history's marker goes": (GROWING, CLEAN, "PFX501", 8, "the history, which was cached"),
     "the later marker goes": (blocks(READ + "!", READ + "!"), blocks(READ + "!", READ), "PFX501", 8, "comes earlier"),
     "one caller's marker goes": (WRAPPER, "".join(WRAPPER.rsplit(MARKER, 1)), "PFX501", 8, "lost its breakpoints"),
@@ -182,7 +183,15 @@ def test_ordinary_work_passes(name, change):
 def test_a_regression_has_its_cost(name, change):
     [finding] = change(*STOPPED[name][:2])
     assert finding.tokens_lost == pytest.approx(len(RULES) / 4, rel=0.01)
-    assert finding.dollars_per_thousand > 0
+    # claude-opus-5 takes $5 for a million tokens, a quarter more to write them, and a tenth to read them.
+    paid = 1.25 if name == "an opaque call enters" else 1
+    assert finding.dollars_per_thousand == pytest.approx(finding.tokens_lost * 5 * (paid - 0.1) / 1000, abs=0.01)
+
+
+def test_a_rule_that_is_switched_off_does_not_speak_for_a_regression(change):
+    misspelt = CLEAN.replace("cache_control", "cacheControl")
+    assert [finding.code for finding in change(CLEAN, misspelt)] == ["PFX306"]
+    assert [finding.code for finding in change(CLEAN, misspelt, ignore="PFX306")] == ["PFX501"]
 
 
 @pytest.mark.parametrize("call", ["crm.notice()", "desk.notice()", "desk()", "crm.Desk().notice()"])

@@ -6,7 +6,7 @@ from prefixlint.findings import Loss
 from prefixlint.layouts.contents import Extent
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
-from prefixlint.layouts.parts import Block
+from prefixlint.layouts.parts import Block, Marker
 from prefixlint.layouts.pieces import pieces_of
 
 _PUNCTUATION = 1.1  # keys and brackets alone may make the longest reading of a prompt this much longer
@@ -49,7 +49,15 @@ def cost(
     is_lower_bound = is_open or lost.may_be_long or lost.most > lost.least * _PUNCTUATION
     if is_lower_bound and tokens < 100:
         return None
-    return Loss(tokens, is_lower_bound, _dollars(layout, tokens), model.name if model else "", is_every_request)
+    return Loss(
+        tokens, is_lower_bound, _dollars(layout, tokens, markers), model.name if model else "", is_every_request
+    )
+
+
+def cost_of_no_cache(layout: Layout) -> Loss | None:
+    """Return what the whole prefix costs when it is sent at the plain price, and not read."""
+    loss = cost(layout, next(iter(layout.blocks), None))
+    return loss._replace(dollars=_dollars(layout, loss.tokens, [])) if loss and loss.tokens else loss
 
 
 def _shared(layout: Layout, through: int | None) -> list[Block]:
@@ -74,8 +82,8 @@ def _from_there_on(layout: Layout, block: Block, leaf: Leaf | None) -> Extent:
     return sum(map(layout.contents.extent, pieces[index + 1 :]), own)
 
 
-def _dollars(layout: Layout, tokens: int) -> float | None:
-    model, markers = layout.model, layout.markers
+def _dollars(layout: Layout, tokens: int, markers: list[Marker]) -> float | None:
+    model = layout.model
     if model is None or model.price is None or model.read is None:
         return None
     ttl = next((marker.ttl for marker in reversed(markers) if marker.ttl in model.writes), None)

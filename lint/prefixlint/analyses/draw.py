@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from prefixlint.analyses.blind_spots import blind_spots
-from prefixlint.analyses.cost import cost
+from prefixlint.analyses.cost import cost_of_no_cache
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.rewrites import Rewrite, rewrites
 from prefixlint.analyses.roles import Influence
@@ -132,7 +132,7 @@ def draw(layout: Layout) -> Drawing:
         texts=within(steps_left() // 2, lambda: _sample_of_text(layout), ()),
         markers=tuple(dict.fromkeys(marker.span for marker in layout.markers if marker.level != "implicit")),
         blind_spots=within(steps_left() // 2, lambda: blind_spots(layout), ()),
-        loss=cost(layout, next(iter(layout.blocks), None)),
+        loss=cost_of_no_cache(layout),
         is_test=any(is_test(span.path) for span in (layout.span, *context.callers)),
         is_fragment=layout.is_a_piece,
         is_agent=layout.is_partial and not layout.is_a_piece,

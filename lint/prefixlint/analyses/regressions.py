@@ -50,7 +50,7 @@ def newcomers(before: Drawing, after: Drawing, comparison: Comparison) -> Iterat
 
 def has_lost_markers(before: Drawing, after: Drawing, comparison: Comparison) -> bool:
     caches_unasked = after.cached_parts and (before.api, before.model) != (after.api, after.model)
-    if after.markers or not before.markers or not before.cached_parts or caches_unasked:
+    if after.markers or not _has_a_working_marker(before) or caches_unasked:
         return False
     return _is_meant(before, after, comparison.edits) and not _is_seen_elsewhere(before, after, comparison)
 
@@ -105,6 +105,14 @@ def last_marker_lost(comparison: Comparison) -> tuple[Span, Drawing] | None:
     requests = [after for _, after in comparison.kept if after.takes_markers and not after.is_test]
     request = max(requests, key=lambda new: (new.span.path == lone[0].path, not new.partial), default=None)
     return (lone[0], request) if request else None
+
+
+def _has_a_working_marker(request: Drawing) -> bool:
+    """A prefix that differs between processes is still read within each."""
+    first = next((index for index, part in enumerate(request.parts) if part.breakpoints), -1)
+    paces = {part.pace for part in request.parts[: first + 1]}
+    is_read_in_part = "process" in paces and "request" not in paces and not (request.loss and not request.loss.tokens)
+    return bool(request.markers) and bool(request.cached_parts or is_read_in_part)
 
 
 def _was_written_in(spot: BlindSpot, before: Drawing, edits: Edits) -> bool:

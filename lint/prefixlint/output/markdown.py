@@ -88,7 +88,10 @@ def _prose(text: str) -> str:
     def safe(match: re.Match[str]) -> str:
         if match[2]:
             return f"{match[1]}{_code(match[2])}{match[3]}"
-        return match[0].replace("$", "\\$") if _PLAIN_WORD.fullmatch(match[0]) else _code(match[0])
+        if _PLAIN_WORD.fullmatch(match[0]):
+            return match[0].replace("$", "\\$")
+        word = match[0].rstrip(",.;") or match[0]
+        return _code(word) + match[0][len(word) :]
 
     return _WORD_OR_CODE.sub(safe, printable(text)[:_LONGEST_LINE])
 

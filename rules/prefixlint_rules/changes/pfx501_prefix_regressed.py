@@ -61,9 +61,12 @@ from collections.abc import Iterator, Sequence
 from prefixlint.analyses.comparison import Comparison
 from prefixlint.analyses.regressions import has_lost_markers, has_lost_sight, last_marker_lost, newcomers, uncovered
 from prefixlint.drawing import BlindSpot, Drawing
-from prefixlint.findings import Finding, TraceStep
+from prefixlint.findings import Finding, Loss, TraceStep
+from prefixlint.span import Span
 from prefixlint_rules.support.reports import Report
 
+_ON_LOST_MARKERS = ("invalid-cache-control", "missing-breakpoint", "dropped-breakpoint")
+_MOST_STEPS = 3
 _PLACES = {
     "tools": "is now in the tool definitions",
     "system": "is now in the system prompt",
@@ -78,34 +81,27 @@ def check_change(comparison: Comparison, others: Sequence[Finding]) -> Iterator[
     if any(finding.rule == "unreadable-file" for finding in fresh):
         return
     causes = {finding.cause for finding in others}
-    on_markers = {finding.trace[-1].span for finding in fresh if finding.code.startswith("PFX3") and finding.trace}
-    has_said_so = bool(on_markers)
-    for before, after in comparison.kept:
-        if after.is_test:
-            continue
+    unmarked = {finding.trace[-1].span for finding in fresh if finding.rule in _ON_LOST_MARKERS and finding.trace}
+    for before, after in (pair for pair in comparison.kept if not pair[1].is_test):
         spots = list(newcomers(before, after, comparison))
         yield from (_entered(spot, after) for spot in spots if spot.origin not in causes)
-        if after.span in on_markers:
+        if after.span in unmarked:
             continue
         if has_lost_sight(before, after, comparison):
             if not any(spot.matters for spot in spots):
                 yield _out_of_sight(before, after)
         elif has_lost_markers(before, after, comparison):
-            has_said_so = True
             message = "This request has lost its breakpoints, so the prefix that was cached is paid for in full."
-            yield _on_request(
-                after, message, f"Put back the marker that was {_where(before)}.", before, "no breakpoint"
-            )
+            yield _unmarked(after, message, before.markers, before.loss, comparison)
         elif left_out := uncovered(before, after, comparison):
             what = "the history, which was cached, is" if left_out.is_history else "text that was cached is"
             message = f"This request's last breakpoint now comes earlier, so {what} paid for in full."
-            report = _on_request(after, message, f"Put back the marker that was {_where(before)}.", before, "too short")
-            yield report._replace(loss=left_out.loss)
-    if not has_said_so and (found := last_marker_lost(comparison)):
+            yield _unmarked(after, message, before.markers, left_out.loss, comparison)
+    is_said = unmarked or any(has_lost_markers(*pair, comparison) for pair in comparison.kept)
+    if not is_said and (found := last_marker_lost(comparison)):
         marker, request = found
         message = "The project's last breakpoint is gone, so nothing is cached where caching must be asked for."
-        advice = f"Put back the marker that was at {marker.path}:{marker.line}."
-        yield _on_request(request, message, advice, request, "no breakpoint")
+        yield _unmarked(request, message, [marker], request.loss, comparison)
 
 
 def _entered(spot: BlindSpot, request: Drawing) -> Report:
@@ -134,24 +130,24 @@ def _out_of_sight(before: Drawing, after: Drawing) -> Report:
         "Build the prompt in the project's own code, or describe the call that hides it with the setting `stable` or "
         "`requests`. If it is out of sight on purpose, add an ignore comment."
     )
-    return _on_request(after, message, advice, before, "not followed")
+    hidden = dict.fromkeys([*(part.span for part in after.parts if part.pace == "unknown"), *(c.origin for c in calls)])
+    steps = [TraceStep(span, "this is not followed") for span in hidden if span.path and span != after.span]
+    trace = (TraceStep(after.span, "its prompt was in sight", "cause"), *steps[:_MOST_STEPS], *_ending(after))
+    return Report("warning", message, advice, after.span, trace, loss=before.loss)
 
 
-def _on_request(request: Drawing, message: str, advice: str, before: Drawing, note: str) -> Report:
-    parts = (TraceStep(span, "a part of its prefix") for span in dict.fromkeys(part.span for part in request.parts))
-    in_other_files = {step.span.path: step for step in parts if step.span.path not in ("", request.span.path)}
-    # A marker that a caller supplied is put back there, and not in the wrapper that others share.
-    was_the_callers = request.callers and not any(before.span.contains(marker) for marker in before.markers)
-    span = request.callers[-1] if was_the_callers and before.markers else request.span
-    trace = (TraceStep(span, note, "cause"), *in_other_files.values(), *_ending(request))
-    return Report("warning", message, advice, span, trace, loss=before.loss)
+def _unmarked(request: Drawing, message: str, markers: Sequence[Span], loss: Loss | None, both: Comparison) -> Report:
+    # Where a wrapper's other callers still have theirs, the marker is put back in this caller.
+    is_shared = any(other.span == request.span and len(other.markers) > len(request.markers) for other in both.after)
+    span = request.callers[-1] if is_shared and request.callers else request.span
+    elsewhere = (both.edits.nearest_to(marker) for marker in markers if marker.path != span.path)
+    steps = [TraceStep(place, "the base had a marker about here") for place in elsewhere if place]
+    trace = (TraceStep(span, "a breakpoint is missing", "cause"), *steps, *_ending(request))
+    advice = f"Put back the marker that was at {markers[-1].path}:{markers[-1].line} in the base."
+    return Report("warning", message, advice, span, trace, loss=loss)
 
 
 def _ending(request: Drawing) -> list[TraceStep]:
     note = "the text becomes a prompt here" if request.partial else "the request is sent here"
     calls = [TraceStep(span, "called from here") for span in reversed(request.callers)]
     return [*calls, TraceStep(request.span, note, "request")]
-
-
-def _where(before: Drawing) -> str:
-    return f"at {before.markers[-1].path}:{before.markers[-1].line} in the base"

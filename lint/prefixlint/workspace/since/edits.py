@@ -19,6 +19,12 @@ class SourceEdits:
         old, new = self._versions(path, "")
         return old != new
 
+    def nearest_to(self, old: Span) -> Span | None:
+        """Return today's line with the number that a place had in the base; None if its file is gone."""
+        lines = self._today[old.path].lines
+        line = min(old.line, len(lines))
+        return Span(old.path, line, 1, line, len(lines[line - 1]) + 1) if any(lines) else None
+
     def adds_line(self, span: Span) -> bool:
         return self._adds(span, self._today[span.path].line(span.line))
 

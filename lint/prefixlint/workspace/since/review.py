@@ -17,7 +17,7 @@ from prefixlint.workspace.since.edits import SourceEdits
 from prefixlint.workspace.since.git import Repository
 from prefixlint.workspace.since.snapshot import Snapshot
 from prefixlint.workspace.since.standing import Standings
-from prefixlint.workspace.suppressions import UNUSED_CODE
+from prefixlint.workspace.suppressions import UNUSED_CODE, Suppressions
 from prefixlint.workspace.texts import Texts
 from prefixlint_rules import catalogue
 
@@ -42,13 +42,24 @@ class Review:
         comparison = Comparison(before.requests, after.requests, before.markers, after.markers, edits)
         standings = Standings(before, after, comparison.earlier)
         findings = [_with_standing(finding, standings, edits) for finding in wanted.findings]
-        findings += _regressions(comparison, [finding for finding in findings if finding.severity != "hint"])
+        findings += _regressions(comparison, self._heard(findings, project))
         self.analysis: Analysis = replace(wanted, findings=findings)
         in_focus = set(wanted.drawings)
         self.changes: list[Pair] = [
             pair
             for pair in comparison.changes()
             if job.focus is None or pair.after in in_focus or (pair.after is None and _was_in(pair, job.focus))
+        ]
+
+    def _heard(self, findings: list[Finding], project: Project) -> list[Finding]:
+        """Return the errors and warnings that nothing switches off. Only those can speak for a regression."""
+        comments = Suppressions(self._texts)
+        return [
+            finding
+            for finding in findings
+            if finding.severity != "hint"
+            and project.settings.runs(finding.code, absolute(finding.span.path, self._root))
+            and not comments.hide(finding)
         ]
 
     def with_standing(self, finding: Finding, cwd: str) -> Finding:
