@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Changed, Key, Loop, Parameter
 from prefixlint.flow.inputs import key_read, whole_number
 from prefixlint.index.cells import Entry, Expression, expression_at, inner_name
@@ -31,15 +32,21 @@ class Pick(NamedTuple):
     by: Expression | None = None
     """The index, or what the loop runs over."""
     is_each: bool = True
+    position: int | None = None
 
     @property
     def number(self) -> int | None:
         """The index, counted from the end if it is `len(x) - n`."""
-        match self.by.node if self.by and not self.is_each else None:
+        if self.by is None or self.is_each:
+            return self.position
+        scope, node, time = self.by
+        if isinstance(node, ast.Name) and isinstance(binding := flow_of(scope).binding(node.id, time), Assigned):
+            node = binding.value if isinstance(binding.value, ast.expr) and not binding.unpack else node
+        match node.body if isinstance(node, ast.IfExp) else node:
             case ast.BinOp(ast.Call(ast.Name("len")), ast.Sub(), ast.Constant(int(count))):
                 return -count
-            case node:
-                return whole_number(node)
+            case other:
+                return whole_number(other)
 
 
 Steps = tuple[str | Pick, ...]
@@ -209,12 +216,9 @@ def _inside(alias: Alias, function: Scope, entry: Entry) -> Alias:
     return replace(alias, scope=function, entries=(*alias.entries, entry), calls=alias.calls + 1)
 
 
-_POSITIONS = [ast.Constant(number) for number in range(8)]
-
-
 def _nth(number: int) -> Pick:
     """Return the step to one part of a tuple that is unpacked."""
-    return Pick(Expression(None, _POSITIONS[number % 8], 0), False)  # type: ignore[arg-type]
+    return Pick(None, False, number)
 
 
 def _variable(index: Index, alias: Alias, node: ast.Name) -> Iterator[Alias]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from prefixlint.analyses.aliases import Alias, Pick, aliases, bindings_of, is_kept_history
 from prefixlint.analyses.helpers import Evidence, Helper, tests_on
-from prefixlint.analyses.triggers import callers_triggers, size_tests
+from prefixlint.analyses.triggers import callers_triggers, follows_a_failure, size_tests
 from prefixlint.flow.graph import Assigned, Changed, Loop
 from prefixlint.flow.inputs import conditions_at, inputs_of, key_read, names_in, whole_number
 from prefixlint.flow.occurrences import Occurrence, occurrences_in
@@ -130,7 +130,10 @@ def edits_by_age(index: Index, function: Scope) -> Iterator[Evidence]:
 def _is_new_content(node: ast.AST) -> bool:
     if isinstance(node, ast.Assign):
         read = key_read(node.targets[0])
-        return bool(read and read[1] == "content")
+        is_a_new_turn = isinstance(node.targets[0], ast.Subscript) and "content" in entries_of(node.value)
+        return bool(read and read[1] == "content") or is_a_new_turn
+    if isinstance(node, ast.Dict):
+        return None in node.keys and "content" in entries_of(node)
     return isinstance(node, ast.IfExp) and any(
         isinstance(kept, ast.Name) and isinstance(new, (ast.Dict, ast.Call))
         for kept, new in ((node.body, node.orelse), (node.orelse, node.body))
@@ -139,7 +142,7 @@ def _is_new_content(node: ast.AST) -> bool:
 
 def _is_rare(index: Index, function: Scope, time: int, older: ast.expr) -> bool:
     """Say whether an edit waits for a budget to be passed. A count of turns is passed on every turn from then on."""
-    if any(guard.is_handler for guard in conditions_at(function, time)):
+    if follows_a_failure(function, index.symbols.flow(function).statement_at(time)):
         return True
     for guard in size_tests(index, function, time):
         nodes = list(ast.walk(guard.test)) if guard.test else []

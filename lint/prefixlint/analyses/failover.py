@@ -29,7 +29,7 @@ def switches_only_on_failure(layout: Layout, keyword: str) -> bool:
 def _is_failure(scope: Scope, guard: Guard, request: ast.Call) -> bool:
     test, holds = guard.test, guard.holds
     if test is None or any(says(name, "failures") for name in names_in(ast.walk(test))):
-        return guard.is_handler or (test is not None and holds)
+        return holds and (guard.is_handler or test is not None)
     match test:
         case ast.UnaryOp(ast.Not(), answer) | ast.Compare(answer, [ast.Is()], [ast.Constant(None)]):
             test, holds = answer, not holds

@@ -1,4 +1,4 @@
-"""Where a helper's marker lands, and whether it stays there."""
+"""The markers that a helper stores, and whether they stay in the history."""
 
 from __future__ import annotations
 
@@ -8,21 +8,19 @@ from typing import NamedTuple
 
 from prefixlint.analyses.aliases import Alias, Pick, aliases, is_kept_history
 from prefixlint.analyses.helpers import Evidence, Helper, tests_on
-from prefixlint.flow.build import flow_of
 from prefixlint.flow.inputs import conditions_at, inputs_of, key_read, names_in, whole_number
-from prefixlint.flow.occurrences import Occurrence, statements_on
+from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_on
 from prefixlint.index.cells import Expression
 from prefixlint.index.facts import Use
 from prefixlint.index.links import Index
-from prefixlint.knowledge.markers import CACHING_SWITCHES, DEFERRED, KEYS
-from prefixlint.knowledge.vocabulary import says, words_of
-from prefixlint.requests.cues import entries_of, is_mapping
-from prefixlint.source.module import Scope, last_name
+from prefixlint.knowledge.markers import CACHING_SWITCHES, KEYS, MOST_MARKERS
+from prefixlint.knowledge.vocabulary import says
+from prefixlint.requests.cues import entries_of, is_a_block
+from prefixlint.source.module import last_name
 from prefixlint.span import Span
 
 _ANTHROPIC_KEYS = ("cache_control", "cachePoint")
-_PLAIN_TYPES = frozenset({"dict", "list", "str", "tuple", "Mapping", "MutableMapping", "Sequence"})
-_MOST = 4
+_MOST_CALLERS = 4
 
 
 class Store(NamedTuple):
@@ -45,13 +43,18 @@ def marker_given(node: ast.AST) -> ast.expr | None:
         read = key_read(node.targets[0])
         value = node.value if read and read[1] in _ANTHROPIC_KEYS else None
     else:
-        value = next((v for key, v in entries_of(node).items() if key in _ANTHROPIC_KEYS and is_mapping(node)), None)
+        value = next((v for key, v in entries_of(node).items() if key in _ANTHROPIC_KEYS and is_a_block(node)), None)
     reads = (key_read(inner) for inner in ast.walk(value)) if value else ()
     is_passed_on = any(read and read[1] in KEYS and getattr(read[0], "id", "") != "self" for read in reads)
     return None if is_passed_on or isinstance(value, ast.Constant) else value
 
 
-def _markings(helper: Helper) -> Iterator[Occurrence]:
+def markings_at(index: Index, span: Span) -> list[Occurrence]:
+    module = index.project.module(span.path) if span.path.endswith((".py", ".ipynb")) else None
+    return [found for found in occurrences_on(module, [span.line]) if marker_given(found.node)] if module else []
+
+
+def markings(helper: Helper) -> Iterator[Occurrence]:
     for found in helper.cued:
         if value := marker_given(found.node):
             reads = map(key_read, inputs_of(found.scope, value, found.statement.time))
@@ -79,7 +82,7 @@ def stores_of(index: Index, marking: Occurrence, depth: int = 2) -> Iterator[Sto
         elif is_added and (holder := getattr(getattr(node.value, "func", None), "value", None)):
             yield Store(Alias(scope, holder, statement.time), node.value)
         is_returned |= isinstance(node, ast.Return)
-    for site in index.callers(scope)[:_MOST] if is_returned and depth else ():
+    for site in index.callers(scope)[:_MOST_CALLERS] if is_returned and depth else ():
         yield from stores_of(index, site.occurrence, depth - 1)
 
 
@@ -99,26 +102,26 @@ def is_only_on_copies(index: Index, marking: Occurrence) -> bool:
 def markers_that_stay(helper: Helper) -> Iterator[Evidence]:
     """Yield the markers that are put on the newest turns of a stored history, and never taken off."""
     index, module = helper.index, helper.scope.module
-    for marking in _markings(helper):
+    for marking in markings(helper):
         stores = [(store, "") for store in stores_of(index, marking)]
         stores += [(store, flag) for flag in flags_of(marking) for store in _raisings(index, flag, module.path)]
         for store, flag in stores:
             kept = next((a for a in aliases(index, store.holder) if _stays(index, store, a)), None)
             if kept and not removes_markers(index, {module.path, *(alias.scope.module.path for alias in kept.route)}):
-                notes = (_marker_span(marking), "the marker"), *_calls_on(kept), (kept.span, "this history is kept")
+                notes = (marker_span(marking), "the marker"), *calls_on(kept), (kept.span, "this history is kept")
                 place = store.holder.scope.module.span(store.target)
                 yield Evidence("flag" if flag else "turns", place, flag, notes)
                 break
 
 
-def _marker_span(marking: Occurrence) -> Span:
+def marker_span(marking: Occurrence) -> Span:
     node = marking.node
     assert isinstance(node, (ast.expr, ast.stmt))
     keys = [key for key in getattr(node, "keys", ()) if getattr(key, "value", None) in KEYS]
     return marking.scope.module.span(node.targets[0] if isinstance(node, ast.Assign) else next(iter(keys), node))
 
 
-def _calls_on(alias: Alias) -> list[tuple[Span, str]]:
+def calls_on(alias: Alias) -> list[tuple[Span, str]]:
     handed = (outer for outer in alias.route[::-1] if outer.after and outer.after.scope is not outer.scope)
     return [(outer.span, "handed over here") for outer in handed if not outer.entries]
 
@@ -126,21 +129,21 @@ def _calls_on(alias: Alias) -> list[tuple[Span, str]]:
 def _stays(index: Index, store: Store, alias: Alias) -> bool:
     own = [Pick(Expression(store.holder.scope, store.key, store.holder.time), False)] if store.key else []
     pick = next((step for step in (*alias.path, *own) if isinstance(step, Pick)), None)
-    if pick is None or not _follows_the_end(pick) or not is_kept_history(index, alias):
+    if pick is None or not follows_the_end(pick) or not is_kept_history(index, alias):
         return False
     tests = tests_on(alias.route)
     is_for_the_system = any(
         isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq) and "system" in names_in(ast.walk(test))
         for test in tests
     )
-    is_counted = any(whole_number(test) == _MOST for test in tests) or any(
+    is_counted = any(whole_number(test) == MOST_MARKERS for test in tests) or any(
         isinstance(test, ast.Call) and last_name(test) in ("sum", "any") and names_in(ast.walk(test)) & {*KEYS}
         for test in tests
     )
     return not is_counted and not (is_for_the_system and pick.number is None and "user" not in names_in(tests))
 
 
-def _follows_the_end(pick: Pick) -> bool:
+def follows_the_end(pick: Pick) -> bool:
     if pick.number is not None or pick.by is None:
         return (pick.number or 0) < 0
     return any(
@@ -207,110 +210,3 @@ def _removes_a_marker(node: ast.AST) -> bool:
         case ast.ListComp(generators=[ast.comprehension(ifs=[_, *_] as tests)]):
             return any("cachePoint" in names_in(ast.walk(test)) for test in tests)
     return False
-
-
-def markers_placed_blindly(helper: Helper) -> Iterator[Evidence]:
-    """Yield the markers that go on a block or a tool by its position, although it may be one that takes none."""
-    index = helper.index
-    for marking in _markings(helper):
-        holder = _marked_object(marking.node)
-        for alias in aliases(index, Alias(marking.scope, holder, marking.statement.time)) if holder else ():
-            kind = (
-                "thinking" if _may_be_thinking(index, alias) else "deferred" if _may_be_deferred(index, alias) else ""
-            )
-            if kind:
-                picks = (step.by for step in alias.path if isinstance(step, Pick) and step.by and step.by.scope)
-                notes = [(by.scope.module.span(by.node), "picked by position") for by in picks]
-                yield Evidence(kind, _marker_span(marking), "", (*notes, *_calls_on(alias)))
-                break
-
-
-def _marked_object(node: ast.AST) -> ast.expr | None:
-    match node:
-        case ast.Assign(targets=[ast.Subscript(holder, ast.Constant("cache_control"))]) | ast.Dict(
-            [None, *_], [holder, *_]
-        ):
-            return holder
-        case ast.Call(args=[holder]):
-            return holder
-    return None
-
-
-def _asked_about(index: Index, alias: Alias) -> list[ast.AST]:
-    """Return the syntax that decides which object is marked, with that of the functions that it calls."""
-    found = tests_on(alias.route)
-    for step in alias.path:
-        found += inputs_of(*step.by, with_tests=True) if isinstance(step, Pick) and step.by and step.by.scope else ()
-    tests = [node for node in found if isinstance(node, (ast.Compare, ast.Call))]
-    called = {last_name(node) for node in tests if isinstance(node, ast.Call)}
-    for scope in dict.fromkeys(step.scope for step in alias.route):
-        for call in (call for call in scope.calls if last_name(call) in called and call in tests):
-            is_a_predicate = not any(call is step.node for step in alias.route) and _is_asked(scope, call)
-            targets = index.callees(Expression(scope, call.func, 1 << 30)) if is_a_predicate else []
-            found += (
-                node for callee in targets[:2] if isinstance(callee.target, Scope) for node in callee.target.nodes
-            )
-    return found
-
-
-def _is_asked(scope: Scope, call: ast.Call) -> bool:
-    """A call that only makes the list does not choose among its items."""
-    made = (node for node in scope.nodes if isinstance(node, (ast.Assign, ast.AnnAssign)))
-    return not any(
-        call in (node.value, getattr(node.value, "value", None))
-        and any(says(name, "histories") or "tools" in words_of(name) for name in names_in(ast.walk(_target(node))))
-        for node in made
-    )
-
-
-def _target(node: ast.Assign | ast.AnnAssign) -> ast.expr:
-    return node.targets[0] if isinstance(node, ast.Assign) else node.target
-
-
-def _may_be_thinking(index: Index, alias: Alias) -> bool:
-    match alias.path:
-        case (Pick() as turn, "content", Pick(is_each=False) as block) if block.number is not None:
-            # A request ends with a user's turn, and so every other turn before that is one too.
-            if not _follows_the_end(turn) or (turn.number or 0) % 2 or _stops_at_the_first(turn, alias):
-                return False
-        case _:
-            return False
-    paths = {step.scope.module.path for step in alias.route}
-    if not any(index.symbols.lines(use, "thinking", path) for use in (Use.GIVEN, Use.ENTRY) for path in paths):
-        return False
-    asked = _asked_about(index, alias)
-    compared = names_in(inner for node in asked if isinstance(node, ast.Compare) for inner in ast.walk(node))
-    classes = (node.args[1] for node in asked if isinstance(node, ast.Call) and last_name(node) == "isinstance")
-    has_a_class = any(not names_in(ast.walk(node)) <= _PLAIN_TYPES for node in classes)
-    return not has_a_class and compared.isdisjoint({"type", "text", "thinking", "user", "assistant"})
-
-
-def _stops_at_the_first(turn: Pick, alias: Alias) -> bool:
-    """A search from the end that marks one block nearly always finds it in the last turn."""
-    from_the_end = turn.by and turn.number is None and names_in(inputs_of(*turn.by)) & {"reversed", "range"}
-    statements = (flow_of(step.scope).statement_at(step.time) for step in alias.route)
-    return bool(from_the_end) and any(s.loops and isinstance(s.block[-1], (ast.Break, ast.Return)) for s in statements)
-
-
-def _may_be_deferred(index: Index, alias: Alias) -> bool:
-    if len(alias.path) != 1 or not isinstance(pick := alias.path[0], Pick) or pick.number is None:
-        return False
-    read = key_read(alias.node)
-    if not {"tool", "tools"} & {*words_of(read[1] if read else last_name(alias.node))}:
-        return False
-    if not index.symbols.files_with(Use.MENTION, DEFERRED, alias.scope.module.path):
-        return False
-    flag = Alias(alias.scope, alias.node, alias.time, (Pick(), DEFERRED))
-    found = next((a for a in aliases(index, flag) if not a.path and getattr(a.node, "value", True)), None)
-    if found is None or any(DEFERRED in names_in(ast.walk(test)) for test in _filters(found)):
-        return False
-    guards = (guard.test for step in alias.route for guard in conditions_at(step.scope, step.time) if guard.test)
-    return not any(says(name, "deferrals") for test in guards for name in names_in(ast.walk(test)))
-
-
-def _filters(alias: Alias) -> Iterator[ast.AST]:
-    """Yield what sorts or sifts a list on its way."""
-    for step in alias.route:
-        yield from (test for clause in getattr(step.node, "generators", ()) for test in clause.ifs)
-        sorts = (call for call in step.scope.calls if last_name(call) in ("sort", "sorted"))
-        yield from (keyword.value for call in sorts for keyword in call.keywords)

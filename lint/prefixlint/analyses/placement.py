@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Literal, NamedTuple
 
-from prefixlint.analyses.marking import flags_of, is_ever_lowered, is_only_on_copies, marker_given, removes_markers
+from prefixlint.analyses.marking import flags_of, is_ever_lowered, is_only_on_copies, markings_at, removes_markers
 from prefixlint.flow.graph import Assigned
-from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
 from prefixlint.limits import LIMITS
@@ -100,14 +99,10 @@ def _clears(layout: Layout, marker: Marker) -> bool:
     index, paths = layout.context.index, {level.frame.module.path for level in layout.context.levels}
     if removes_markers(index, paths | {other.span.path for other in layout.markers if other.span.path}):
         return True
-    module = layout.context.module(marker.span.path)
-    markings = (
-        [found for found in occurrences_on(module, [marker.span.line]) if marker_given(found.node)] if module else []
-    )
     return any(
         any(is_ever_lowered(index, flag, marker.span.path) for flag in flags_of(marking))
         or is_only_on_copies(index, marking)
-        for marking in markings
+        for marking in markings_at(index, marker.span)
     )
 
 

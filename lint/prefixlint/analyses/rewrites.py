@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
-from prefixlint.analyses.triggers import callers_triggers
+from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger
 from prefixlint.evaluation.functions import result_of
 from prefixlint.flow.access_paths import ADDERS
 from prefixlint.flow.inputs import names_in
@@ -75,8 +75,13 @@ def _further_back(layout: Layout) -> Iterator[Rewrite]:
         source = flow.source
         if source.kind == "editor":
             yield from within(LIMITS.section_steps // 2, partial(_edits_in, layout, block, flow), ())
-        elif source.span not in seen and not takes_the_older(source.scope) and not _only_picks_positions(flow):
+        elif source.span not in seen and not _is_half_of_a_split(flow) and not _only_picks_positions(flow):
             yield from within(LIMITS.section_steps, partial(_window, layout, block, flow), ())
+
+
+def _is_half_of_a_split(flow: TracedFlow) -> bool:
+    """The older half is set apart too, and what becomes of it is the editor's matter."""
+    return flow.source.form == "slice" and isinstance(takes_the_older(flow.source.scope), ast.Subscript)
 
 
 def _only_picks_positions(flow: TracedFlow) -> bool:
@@ -94,7 +99,7 @@ def _only_picks_positions(flow: TracedFlow) -> bool:
 
 def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
     machine = layout.context.levels[0].frame.machine
-    return [machine.open_frame(scope).test(guard) for scope, guard in flow.guards]
+    return [machine.open_frame(scope).test(guard) for scope, guard in flow.guards if guard.test or guard.holds]
 
 
 def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
@@ -110,6 +115,11 @@ def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
     if cut.keeps != "newest":
         return []
     view = View(EMPTY_LIST, cut=cut).via(*flow.trail)
+    if (
+        source.form == "loop"
+        and (is_close := fills_its_trigger(layout.context.index, source.scope, source.node)) is not None
+    ):
+        return [Rewrite("window", cut.span, cut.text, view.trail, block)] if is_close else []
     return list(_cut(layout, block, view, cut, _tests_on(layout, flow)))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from prefixlint.flow.graph import Guard
+from prefixlint.flow.graph import Guard, Statement
 from prefixlint.flow.inputs import conditions_at, inputs_of, names_in, whole_number
 from prefixlint.index.cells import Expression
 from prefixlint.index.links import Index
@@ -49,18 +49,54 @@ def _is_a_limit(node: ast.AST) -> bool:
 
 def callers_triggers(index: Index, function: Scope, depth: int = 3) -> list[tuple[Scope, Guard]] | None:
     """Return the tests of size that a function is called under; None if some call is made whatever the size."""
+    return index.project.remembered(("triggers", function, depth), lambda: _callers_triggers(index, function, depth))
+
+
+def _callers_triggers(index: Index, function: Scope, depth: int) -> list[tuple[Scope, Guard]] | None:
     found: list[tuple[Scope, Guard]] = []
+    is_always = False
     sites = index.callers(function)[:_MOST_CALLERS] if depth else []
     for site in sites:
         scope, statement = site.occurrence.scope, site.occurrence.statement
         own = [(scope, guard) for guard in size_tests(index, scope, statement.time)]
-        if own or any(guard.is_handler for guard in statement.guards):
+        if own or follows_a_failure(scope, statement):
             found += own
         elif (outer := callers_triggers(index, scope, depth - 1)) is not None:
             found += outer
         elif not says(scope.name, "compactors") or (depth > 1 and _is_called_each_turn(index, scope)):
-            return None
-    return found if sites else None
+            is_always = True
+    # Where some calls of a compactor wait for a size, the others are a user's command.
+    return found if sites and (not is_always or (found and says(function.name, "compactors"))) else None
+
+
+def follows_a_failure(scope: Scope, statement: Statement) -> bool:
+    """Say whether a statement is in a handler, or behind a `try` that returns when all goes well."""
+    tries = (node for node in scope.nodes if isinstance(node, ast.Try) and isinstance(node.body[-1], ast.Return))
+    is_behind = any(
+        node.lineno < statement.node.lineno and node in getattr(scope.node, "body", ())
+        for node in tries
+        if not scope.module.span(node).contains(scope.module.span(statement.node))
+    )
+    return is_behind or any(guard.is_handler for guard in statement.guards)
+
+
+def fills_its_trigger(index: Index, scope: Scope, walk: ast.expr) -> bool | None:
+    """Say whether a loop keeps as much as the limit that set it off allows; None if its function tests no size."""
+    loop = next(node for node in scope.nodes if isinstance(node, ast.For) and node.iter is walk)
+    time = index.symbols.flow(scope).statements_on(loop.lineno)[0].time
+    tests = [node for guard in size_tests(index, scope, time) if guard.test for node in ast.walk(guard.test)]
+    limits = {node.id for test in tests if _is_a_limit(test) for node in ast.walk(test) if isinstance(node, ast.Name)}
+    if not tests:
+        return None
+    stops = (node.comparators[0] for node in ast.walk(loop) if isinstance(node, ast.Compare) and _is_a_limit(node))
+    budget = [node for stop in stops for node in inputs_of(scope, stop, time)]
+    shared = {node for test in tests if isinstance(test, ast.Name) for node in inputs_of(scope, test, time)}
+    is_scaled = any(
+        isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mult, ast.Div, ast.FloorDiv)) and node not in shared
+        for node in budget
+    )
+    own = {name for name in limits if not says(name, "histories") and name not in ("len", "sum", scope.receiver)}
+    return not is_scaled and not own.isdisjoint(names_in(budget))
 
 
 def _is_called_each_turn(index: Index, function: Scope) -> bool:

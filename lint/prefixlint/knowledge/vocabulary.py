@@ -22,6 +22,7 @@ Meaning = Literal[
     "histories",
     "deferrals",
     "failures",
+    "block-lists",
     "ages",
     "sizes",
     "totals",

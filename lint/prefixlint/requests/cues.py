@@ -13,7 +13,7 @@ from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.usage import CACHE_COUNTS
 from prefixlint.knowledge.vocabulary import role_in_class, says, vocabulary, words_of
 from prefixlint.source.module import FunctionNode, last_name
-from prefixlint.tracing.histories import picks_the_older
+from prefixlint.tracing.histories import older_among
 
 TEMPLATE_MAKERS = ("from_messages", "ChatPromptTemplate")
 TEMPLATE_USES = (
@@ -142,6 +142,11 @@ def has_a_marker(node: ast.AST, entries: Entries) -> bool:
     return is_mapping(node) and any(isinstance(key, str) and MARKER_WORD.match(key) for key in entries)
 
 
+def is_a_block(node: ast.AST) -> bool:
+    """Say whether it makes a dict, or one of the SDK's typed ones, such as `TextBlockParam`."""
+    return is_mapping(node) or (isinstance(node, ast.Call) and words_of(last_name(node))[-1:] == ("param",))
+
+
 def puts_first(call: ast.Call) -> bool:
     """As in `turns.insert(0, turn)`, or behind the system message."""
     match call:
@@ -163,7 +168,7 @@ def grows_its_text(node: ast.stmt) -> ast.expr | None:
 
 def _may_edit_a_history(function: FunctionNode) -> bool:
     takes_one = any(says(parameter.arg, "histories") for parameter in function.args.args[:3])
-    return takes_one and any(map(picks_the_older, ast.walk(function)))
+    return takes_one and older_among(list(ast.walk(function))) is not None
 
 
 def last_word(pattern: str) -> str:
@@ -203,6 +208,8 @@ class Cues:
             )
         entries = entries_of(node)
         if is_system_message(node, entries) or is_tool_schema(node, entries) or has_a_marker(node, entries):
+            return True
+        if is_a_block(node) and not entries.keys().isdisjoint(KEYS):
             return True
         if is_mapping(node) or not isinstance(node, ast.Call):
             return is_body(entries)

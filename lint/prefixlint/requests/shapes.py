@@ -102,7 +102,7 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
     if cues.is_system_message(node, entries) or _is_positional_system_message(occurrence, node):
         yield lambda at: _messages_around(occurrence, node, at)
     elif cues.is_mapping(node) and cues.is_body(entries):
-        if not _is_sent_here(occurrence) and not _is_only_saved(occurrence):
+        if not (_is_sent_here(occurrence) or _is_only_saved(occurrence) or _sets_up_a_client(occurrence)):
             yield lambda at: Draft(
                 _BODY, as_record(_once_built(occurrence, node, at), at.span(node)), is_batch=is_batched(occurrence)
             )
@@ -188,6 +188,13 @@ def _is_sent_here(occurrence: Occurrence) -> bool:
     )
     unpacked = (keyword.value for call in senders for keyword in call.keywords if not keyword.arg)
     return isinstance(target, ast.Name) and any(getattr(value, "id", None) == target.id for value in unpacked)
+
+
+def _sets_up_a_client(occurrence: Occurrence) -> bool:
+    """Say whether a mapping is no more than the headers that a client keeps, routing key and all."""
+    is_kept = isinstance(_stored_in(occurrence), ast.Attribute) or occurrence.scope.name == "__init__"
+    is_kept = is_kept or getattr(occurrence.parent, "arg", None) == "default_headers"
+    return is_kept and cues.entries_of(occurrence.node).keys().isdisjoint({"messages", "input", "prompt_cache_key"})
 
 
 def _is_only_saved(occurrence: Occurrence) -> bool:
@@ -286,7 +293,7 @@ def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAs
         return
     if name in _SYSTEM_NAMES:
         yield lambda at: _draft(SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
-    elif name in ROUTING_KEYS:
+    elif name == "prompt_cache_key" or (name in ROUTING_KEYS and occurrence.scope.name != "__init__"):
         yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
     elif key and MARKER_WORD.match(name):
         yield lambda at: _marked(occurrence, None, at)

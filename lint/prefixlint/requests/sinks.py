@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
-from prefixlint.index.cells import ORDER, RESULT, Object, Path, Result, expression_at
+from prefixlint.index.cells import ORDER, RESULT, Cell, Object, Path, Result, Variable, expression_at
 from prefixlint.knowledge.requests import Shape
 from prefixlint.requests.cues import entries_of
 from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
@@ -26,9 +27,26 @@ def sinks_of(occurrence: Occurrence, shape: Shape) -> Iterator[Sink]:
             is_once = any(last_name(decorator) in shape.runs_once for decorator in node.decorator_list)
             yield Sink("system", (Result(scope.module.scope_at(node.lineno)), ()), not is_once)
     elif shape is not MARKED:
+        if shape is MESSAGES and (turns := _list_around(occurrence)):
+            yield Sink("messages", (turns, (ORDER,)))
         for tier, inner, path in _parts(node, shape):
             if not isinstance(inner, ast.Constant):
                 yield Sink(tier, (expression_at(occurrence, inner), path), shape.each_turn or RESULT in path)
+
+
+def _list_around(message: Occurrence) -> Cell | None:
+    """Return the list that a system message begins, once the function has added the turns to it."""
+    flow, statement = flow_of(message.scope), message.statement.node
+    lists = [node for node in message.ancestors if isinstance(node, (ast.List, ast.BinOp))]
+    match statement:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if lists and statement.value is lists[0]:
+            pass
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "insert"))) if name in flow.locals:
+            pass
+        case _:
+            return expression_at(message, lists[0]) if lists else None
+    binding = flow.binding(name, flow.end)
+    return Variable(message.scope, binding) if binding else None
 
 
 def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:

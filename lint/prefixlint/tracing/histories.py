@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from prefixlint.flow.build import flow_of
@@ -13,6 +13,8 @@ from prefixlint.flow.inputs import inputs_of, names_in, whole_number
 from prefixlint.index.cells import Cell, Expression, Result
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.source.module import Scope, last_name
+
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class HistoryChange(NamedTuple):
@@ -25,7 +27,7 @@ class HistoryChange(NamedTuple):
 
 def history_change_at(cell: Cell) -> HistoryChange | None:
     if isinstance(cell, Result):
-        if older := takes_the_older(cell.scope):
+        if not _walks_back(cell.scope) and (older := takes_the_older(cell.scope)):
             return HistoryChange("editor", "", Expression(cell.scope, older, 0))
         return next((HistoryChange("window", "loop", at) for at in _returned_walks(cell.scope)), None)
     if not isinstance(cell, Expression) or not isinstance(cell.node, (ast.Subscript, ast.Call)):
@@ -119,15 +121,41 @@ def _keeps_the_end(index: ast.expr) -> bool:
 @functools.lru_cache(maxsize=1024)
 def takes_the_older(function: Scope) -> ast.expr | None:
     """Return where a function sets the newest few items of a list apart from the older ones."""
-    return next((node for node in function.nodes if isinstance(node, ast.expr) and picks_the_older(node)), None)
+    return older_among(function.nodes)
 
 
-def picks_the_older(node: ast.AST) -> bool:
-    if isinstance(node, ast.Subscript):
-        return _counts_from_the_end(getattr(node.slice, "upper", None))
-    is_ordering = isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE))
-    bound = node.comparators[0] if isinstance(node, ast.Compare) and is_ordering else None
-    return isinstance(bound, ast.BinOp) and _counts_from_the_end(bound)
+def older_among(nodes: Sequence[ast.AST]) -> ast.expr | None:
+    bounds: set[str] = set()
+    picks: list[tuple[ast.expr, ast.expr]] = []
+    for node in nodes:
+        if type(node) is ast.Assign and _is_short_of_the_length(node.value):
+            bounds.add(last_name(node.targets[0]))
+        elif type(node) is ast.Subscript and type(node.slice) is ast.Slice and node.slice.upper:
+            picks.append((node, node.slice.upper))
+        elif type(node) is ast.Compare and isinstance(node.ops[0], _ORDERINGS):
+            picks += [(node, node.comparators[0])] if not isinstance(node.comparators[0], ast.UnaryOp) else []
+        elif (
+            type(node) is ast.For and last_name(node.iter) == "range" and len(getattr(node.iter, "args", ())) in (1, 2)
+        ):
+            picks += [(node.iter, stop) for stop in getattr(node.iter, "args", [])[-1:] if isinstance(stop, ast.Name)]
+        elif type(node) is ast.For and _runs_backwards(node.iter) and (counted := _counts_the_newest(node)):
+            return counted
+    return next((pick for pick, end in picks if _counts_from_the_end(end) or getattr(end, "id", None) in bounds), None)
+
+
+def _is_short_of_the_length(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call) and last_name(node) == "max":
+        return any(map(_is_short_of_the_length, node.args))
+    return isinstance(node, ast.BinOp) and _counts_from_the_end(node)
+
+
+def _counts_the_newest(loop: ast.For) -> ast.expr | None:
+    """Return the test by which a loop over a whole list, from its end, tells that it has passed the newest few."""
+    nodes = list(ast.walk(loop))
+    counters = {last_name(n.target) for n in nodes if isinstance(n, ast.AugAssign) and whole_number(n.value) == 1}
+    tests = (node for node in nodes if isinstance(node, ast.Compare) and isinstance(node.ops[0], _ORDERINGS))
+    stops = any(isinstance(node, (ast.Break, ast.Return)) for node in nodes)
+    return None if stops else next((test for test in tests if getattr(test.left, "id", None) in counters), None)
 
 
 def _counts_from_the_end(bound: ast.expr | None) -> bool:

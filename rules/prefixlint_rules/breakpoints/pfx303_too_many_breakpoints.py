@@ -69,7 +69,9 @@ from collections.abc import Iterator
 from prefixlint.analyses.helpers import Helper
 from prefixlint.analyses.marking import markers_that_stay
 from prefixlint.analyses.placement import placement
+from prefixlint.analyses.repeats import markers_on_each
 from prefixlint.findings import TraceStep
+from prefixlint.knowledge.markers import MOST_MARKERS
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
 from prefixlint.span import Span
@@ -79,7 +81,6 @@ from prefixlint_rules.support.traces import helper_trace, traced
 
 READS_LONE_MARKERS = True
 
-_MOST = 4
 _MARK_THE_NEWEST = "Mark only the newest one or two, on a copy or after clearing the old markers."
 _GROWTH = {
     "items": "This marker is placed on any number of items, and a request with more than four is refused.",
@@ -107,7 +108,7 @@ def check(layout: Layout) -> Iterator[Report]:
     markers = [marker for marker in markers if counted.get(marker.span, marker) is marker]
     together = max((_sent_with(marker, markers) for marker in markers), key=len, default=[])
     total = sum(placed[marker].times for marker in together)
-    if total > _MOST:
+    if total > MOST_MARKERS:
         automatic = ", counting the automatic one" if any(marker.is_automatic for marker in together) else ""
         is_sure = not layout.is_partial and not any(marker.around.branches or marker.edit for marker in together)
         has = "has" if is_sure else "can have"
@@ -119,7 +120,7 @@ def check(layout: Layout) -> Iterator[Report]:
 
 
 def check_helper(helper: Helper) -> Iterator[Report]:
-    for found in markers_that_stay(helper):
+    for found in (*markers_that_stay(helper), *markers_on_each(helper)):
         message, trace = _GROWTH[found.kind].format(found.text), helper_trace(found, "placed again and again")
         yield Report("warning", message, _MARK_THE_NEWEST, found.span, trace)
 

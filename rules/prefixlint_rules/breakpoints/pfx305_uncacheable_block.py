@@ -57,7 +57,8 @@ import ast
 from collections.abc import Iterator
 
 from prefixlint.analyses.helpers import Helper
-from prefixlint.analyses.marking import markers_placed_blindly
+from prefixlint.analyses.landing import is_on_a_users_turn, markers_placed_blindly
+from prefixlint.analyses.marking import markings_at
 from prefixlint.flow.inputs import names_in
 from prefixlint.knowledge.vocabulary import words_of
 from prefixlint.layouts.layout import Layout
@@ -88,12 +89,12 @@ def check(layout: Layout) -> Iterator[Report]:
         block = layout.blocks[marker.index]
         if what := block.refuses_markers if marker.level in ("block", "message") else "":
             is_sure = not marker.around.branches and not layout.is_partial
-            if is_sure or what != "empty text":
+            if is_sure or (what != "empty text" and not _is_on_a_users_turn(layout, marker)):
                 message = f"This marker is on {what}, which cannot take one, so the request is refused."
                 advice = "Mark the nearest block before it that has content."
                 trace = marker_trace(layout, marker, f"on {what}")
                 yield Report("error" if is_sure else "warning", message, advice, marker.span, trace)
-        elif _is_picked_blindly(layout, marker, block):
+        elif _is_picked_blindly(layout, marker, block) and not _is_on_a_users_turn(layout, marker):
             trace = marker_trace(layout, marker, "picked by position")
             yield Report("warning", *_MAY_LAND_ON["thinking"], marker.span, trace)
 
@@ -101,6 +102,11 @@ def check(layout: Layout) -> Iterator[Report]:
 def check_helper(helper: Helper) -> Iterator[Report]:
     for found in markers_placed_blindly(helper):
         yield Report("warning", *_MAY_LAND_ON[found.kind], found.span, helper_trace(found, "the marker"))
+
+
+def _is_on_a_users_turn(layout: Layout, marker: Marker) -> bool:
+    index = layout.context.index
+    return any(is_on_a_users_turn(index, marking) for marking in markings_at(index, marker.span))
 
 
 def _is_picked_blindly(layout: Layout, marker: Marker, block: Block) -> bool:

@@ -1,0 +1,131 @@
+"""Markers that a helper puts on each item of a list of any length."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from prefixlint.analyses.aliases import Alias, aliases
+from prefixlint.analyses.helpers import Evidence, Helper
+from prefixlint.analyses.marking import marker_given, marker_span, markings, removes_markers
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Assigned, Changed, Loop
+from prefixlint.flow.inputs import conditions_at, inputs_of, key_read, names_in, whole_number
+from prefixlint.flow.occurrences import Occurrence
+from prefixlint.index.links import Index
+from prefixlint.index.parameters import parameter_given
+from prefixlint.knowledge.markers import MOST_MARKERS
+from prefixlint.knowledge.vocabulary import says
+from prefixlint.source.module import Scope, last_name
+
+_KINDS = frozenset({"type", "role", "text", "content"})
+_MOST_CALLERS = 6
+
+Decider = tuple[ast.expr, int]
+
+
+def markers_on_each(helper: Helper) -> Iterator[Evidence]:
+    for marking in markings(helper):
+        value = marker_given(marking.node)
+        found = (
+            next(_loops_around(helper.index, marking, [(value, marking.statement.time)], 2), None) if value else None
+        )
+        if found and not _is_capped_later(helper):
+            place, loop = found
+            notes = [(place.scope.module.span(loop.node).first_word(), "once in each pass of this loop")]
+            if place is not marking and isinstance(place.node, ast.Call):
+                notes.insert(0, (place.scope.module.span(place.node), "called for each item"))
+            yield Evidence("items", marker_span(marking), "", tuple(notes))
+
+
+def _is_capped_later(helper: Helper) -> bool:
+    """Clearing the old markers first does not help, but taking off all but four does."""
+    module = helper.scope.module
+    return removes_markers(helper.index, {module.path}) and MOST_MARKERS in map(whole_number, ast.walk(module.tree))
+
+
+def _loops_around(
+    index: Index, at: Occurrence, deciders: list[Decider], depth: int
+) -> Iterator[tuple[Occurrence, Loop]]:
+    """Yield the loops in which nothing but an item's kind decides whether it is marked."""
+    scope, statement = at.scope, at.statement
+    guards = conditions_at(scope, statement.time)
+    tests = [(guard.test, guard.time, guard.holds) for guard in guards if guard.test]
+    tests += [(node.test, statement.time, True) for node in at.ancestors if isinstance(node, ast.IfExp)]
+    if any(holds and "system" in names_in(ast.walk(test)) and _is_equality(test) for test, _, holds in tests):
+        return
+    for test, time, holds in tests:
+        is_steady = partial(_is_steady, scope, statement.loops, time)
+        deciders = [*deciders, *((part, time) for part in _deciding_parts(test, holds, is_steady))]
+    if statement.loops:
+        loop = statement.loops[-1]
+        is_free = all(_is_steady(scope, statement.loops, time, node) for node, time in deciders)
+        if is_free and not loop.stops and _is_for_the_item(at, loop) and _has_any_length(index, scope, loop):
+            yield at, loop
+        return
+    asked = names_in(node for test, time in deciders for node in inputs_of(scope, test, time, with_tests=True))
+    for site in index.callers(scope)[:_MOST_CALLERS] if depth else ():
+        call = site.call
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        names = {node: parameter_given(call, node, scope, site.is_bound) for node in given}
+        if any(name in asked and name not in names.values() for name in scope.defaults):
+            continue  # left at its default, which is as a rule no marker
+        outer = [node for node in given if names[node] in asked] + [call.func] * (scope.receiver in asked)
+        if not any(isinstance(node, ast.Constant) and not node.value for node in outer):
+            yield from _loops_around(
+                index, site.occurrence, [(n, site.occurrence.statement.time) for n in outer], depth - 1
+            )
+
+
+def _is_equality(test: ast.expr) -> bool:
+    return any(isinstance(node, (ast.Eq, ast.In, ast.Is)) for node in ast.walk(test))
+
+
+def _deciding_parts(test: ast.expr, holds: bool, is_steady: Callable[[ast.expr], bool]) -> list[ast.expr]:
+    """Return the parts of a test other than those that ask what kind an item is."""
+    match test:
+        case ast.BoolOp(ast.Or(), values) if holds and any(map(is_steady, values)):
+            return []  # one switch that lets all through is enough
+        case ast.BoolOp(values=values):
+            return [part for value in values for part in _deciding_parts(value, holds, is_steady)]
+        case ast.UnaryOp(ast.Not(), operand):
+            return _deciding_parts(operand, not holds, is_steady)
+    read = key_read(test.left if isinstance(test, ast.Compare) else test)
+    return [] if last_name(test) == "isinstance" or (read and read[1] in _KINDS) else [test]
+
+
+def _is_steady(scope: Scope, loops: tuple[Loop, ...], time: int, node: ast.expr) -> bool:
+    """Say whether a value is the same in each pass of the innermost loop."""
+    bindings = flow_of(scope).bindings
+    names = (inner.id for inner in inputs_of(scope, node, time) if isinstance(inner, ast.Name))
+    return bool(loops) and not any(
+        loops[-1].start <= binding.time <= loops[-1].end
+        and (isinstance(binding, Assigned) or (isinstance(binding, Changed) and binding.how not in ("passed", "chain")))
+        for name in names
+        for binding in bindings.get(name, ())
+    )
+
+
+def _is_for_the_item(at: Occurrence, loop: Loop) -> bool:
+    """A marker that is made in a loop, and not from its item, may be the same one each time."""
+    items = names_in(ast.walk(loop.node.target)) if not isinstance(loop.node, ast.While) else set()
+    return not items.isdisjoint(names_in(inputs_of(at.scope, at.node, at.statement.time)))
+
+
+def _has_any_length(index: Index, scope: Scope, loop: Loop) -> bool:
+    items = getattr(loop.node, "iter", None)
+    if isinstance(items, ast.Call) and last_name(items) == "enumerate" and items.args:
+        items = items.args[0]
+    name = (key_read(items) or (items, last_name(items)))[1] if items else ""
+    if items is None or not (says(name, "histories") or says(name, "block-lists")):
+        return False
+    # Further out, a caller with a short list says little about the others that a public function has.
+    found = [alias for alias in aliases(index, Alias(scope, items, loop.start)) if alias.calls < 2]
+    passed = {alias.after.node for alias in found if alias.after}
+    return any(not any(map(_is_bounded, alias.route)) for alias in found if alias.node not in passed)
+
+
+def _is_bounded(alias: Alias) -> bool:
+    is_a_slice = isinstance(getattr(alias.node, "slice", None), ast.Slice)
+    return is_a_slice or (isinstance(alias.node, (ast.List, ast.ListComp)) and not alias.path)
