@@ -4,7 +4,7 @@
   entry: prefixlint check
   language: python
   # A prompt is built from templates and text files as well as from code.
-  types_or: [python, jupyter, jinja, yaml, markdown, plain-text]
+  types_or: [python, jupyter, jinja, yaml, json, toml, markdown, plain-text]
   # One process reads the project once, and reports each cause once.
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

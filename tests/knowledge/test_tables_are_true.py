@@ -22,6 +22,7 @@ pytestmark = pytest.mark.on_demand
 # Keys whose values are prose, choices of prefixlint's own, or names in users' code.
 OWN_KEYS = {"api", "provider", "syntax", "kind", "pace", "form", "text", "default-format"}
 OWN_KEYS |= {"retrievals", "services", "histories", "identities"}
+OWN_KEYS |= {"effect", "returns", "runs-as", "role", "default"}
 # Keys whose values are import paths. So is any other dotted value that starts with a pinned package.
 IMPORT_KEYS = {"calls", "receivers", "transparent", "formatters", "stable", "ambient"}
 # Keys whose values start with a keyword of the entry's own call.
@@ -70,7 +71,9 @@ def faults(entry):
     for key, value in found:
         if value in paths or (key == "imports" and (pinned(value) or value in packages)):
             continue
-        steps = [step for step in re.split("[.=]", value) if not step.isdecimal() and step not in OWN_STEPS]
+        steps = [
+            step for step in re.split("[.=>]", value) if not step.lstrip("-").isdecimal() and step not in OWN_STEPS
+        ]
         is_known = all(any(fnmatch.filter(vocabulary(package), step) for package in packages) for step in steps)
         first = re.split("[.=]", value)[0]
         if not is_known or (keywords and key in KEYWORD_KEYS and first in steps and first not in keywords):

@@ -90,6 +90,8 @@ def _leaves_ahead(layout: Layout) -> list[Leaf]:
 
 def is_understood(layout: Layout) -> bool:
     """Say whether every part of the tools and the system text has a known pace."""
+    if layout.context.unfollowed_hooks:
+        return False
     leaves = _leaves_ahead(layout)
     return not (layout.is_partial or layout.arguments.base or is_limited(layout) or _unknowns(layout, leaves))
 
@@ -117,6 +119,8 @@ def draw(layout: Layout) -> Drawing:
             parts += _with_fixed_text_joined(_parts(layout, block))
     parts = _with_one_history(parts)
     cached, verdict = _cached_prefix(layout, parts)
+    if hooks := dict.fromkeys(f"`{hook.label}`" for hook in layout.context.unfollowed_hooks):
+        verdict += f" Not followed, and free to change the request: {', '.join(hooks)}."
     context, ahead = layout.context, layout.tier("tools", "system")
     has_unseen_blocks = any(isinstance(b.content, Unknown) and b.content.kind != "fixed" for b in ahead)
     return Drawing(

@@ -55,7 +55,8 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
         tests = [branch.test for branch in block.around.branches]
         for view in block.around.views:
             if view.cut and view.cut.span.path:
-                yield from _cut(layout, block, view, view.cut, tests)
+                found = _cut(layout, block, view, view.cut, tests)
+                yield from (rewrite._replace(is_sure=False) if view.cut.is_doubtful else rewrite for rewrite in found)
         for edit in block.edits:
             yield from _edit(layout, block, edit, tests)
     if layout.history and not layout.context.callers:

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from prefixlint.analyses.steps import is_changed_by_steps
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.occurrences import occurrences_on
@@ -255,7 +256,7 @@ class Roles:
             return found("question", Pace.REQUEST, Certainty.SURE if len(self.questions) == 1 else Certainty.DOUBTFUL)
         if self._is_another_history(value, leaf):
             return found("history", Pace.REQUEST, Certainty.LIKELY)
-        if self._is_changed_by_turns(value):
+        if self._is_changed_by_turns(value) or is_changed_by_steps(self.layout, value, chooses=bool(leaf.fork)):
             return found("state", Pace.REQUEST, Certainty.LIKELY)
         if depth < _DEEPEST_CALL and (lookup := self._lookup(value, leaf, depth)):
             return found(*lookup)

@@ -49,8 +49,10 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
     layouts = survey.layouts(module)
     for layout in layouts:
         with survey.working_on(layout):
-            (tentative if layout.is_partial else sure).extend(_findings(layout, survey.project))
-            if not layout.is_partial:
+            # An agent knows more about its hooks than each of them shows by itself.
+            is_whole = not layout.is_partial or bool(layout.context.hooks)
+            (sure if is_whole else tentative).extend(_findings(layout, survey.project))
+            if is_whole:
                 settled |= set(_judged(layout))
         if layout.shape is not MARKED and not layout.is_superseded:
             with survey.working_on(layout):

@@ -40,6 +40,8 @@ class Worker:
         result["rests_on"] = {kind: "\0".join(sorted(names)) for kind, names in kinds.items()}
         broken = sorted(project.unreadable.keys() & set(kinds.get("module", ())))
         result["unreadable"] = {path: unreadable_row(project.unreadable[path]) for path in broken}
+        for path in sorted(project.broken_documents.keys() & set(kinds.get("read", ()))):
+            result["unreadable"][path] = unreadable_row(project.broken_documents[path])
         return result
 
 

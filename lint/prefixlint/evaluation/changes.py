@@ -9,6 +9,7 @@ from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound, activate, parameter_for
 from prefixlint.evaluation.iteration import unpacked
+from prefixlint.evaluation.library.hooked import added_to, is_hooked
 from prefixlint.evaluation.library.mutation import mutated, with_slice_replaced
 from prefixlint.evaluation.library.sources import shuffled
 from prefixlint.evaluation.loops import loop_item
@@ -122,6 +123,8 @@ def _after_call(old: Value, change: Changed, at: ProgramPoint) -> Value:
     name = last_name(call)
     if change.how == "passed":
         return shuffled(old, at.value(call.func), call, at) if name == "shuffle" else _after_helper(old, change, at)
+    if is_hooked(old) and name not in MUTATORS:
+        return added_to(old, name, arguments_of(call, at))
     if not any(isinstance(arm, Instance) for arm in alternatives(old)):
         return mutated(old, name, arguments_of(call, at)) if change.how == "method" and name in MUTATORS else old
     if change.how == "chain":

@@ -9,8 +9,10 @@ from typing import cast
 from prefixlint.evaluation.exits import final_value
 from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.functions import Bound, activate, call_function, function_value
+from prefixlint.evaluation.library.managed import configured
 from prefixlint.evaluation.state import after_writers, reaches_writer, writers
 from prefixlint.index.objects import CONSTRUCTORS, FIELD_MAKERS, PROPERTIES
+from prefixlint.knowledge.hooks import frameworks
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
 from prefixlint.span import Span
@@ -237,6 +239,10 @@ def _first_mention(machine: Machine, cls: Class, name: str) -> Span:
 
 
 def object_attribute(machine: Machine, instance: Instance, name: str, span: Span, caller: Frame | None) -> Value:
+    if name in frameworks().config_files:
+        declared = _class_attribute(machine, instance.cls, name)
+        if document := configured(machine, instance.cls, name, declared):
+            return document
     found = [_own_attribute(machine, instance, name, span, caller)]
     is_overridable = found[0] is ABSENT or name in instance.cls.attributes or machine.symbols.method(instance.cls, name)
     if instance.stand_in and is_overridable:

@@ -1,6 +1,7 @@
 """The calls that hand a prompt over, and which argument holds which part of it."""
 
 import fnmatch
+import itertools
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -55,6 +56,13 @@ class Shape:
     runs_once: Names = ()
     quiet_when: Names = ()
     options: tuple[Entry, ...] = ()
+    # From here on, only for the built-in entries. requests.toml explains these.
+    stores_reply: str = ""
+    dialect: bool = False
+    hooks: Names = ()
+    runs_as: str = ""
+    registers: bool = False
+    removes: bool = False
     is_built_in: bool = False
 
 
@@ -62,8 +70,10 @@ _OPTION: Schema = {
     "kind": ("clock", "random", "request-data"),
     **dict.fromkeys(("when", "unless", "text", "format", "default-format"), str),
 }
+_PARTS = {"system", "tools", "messages", "hooks"}
+_PUBLIC = itertools.takewhile(lambda field: field.name != "stores_reply", fields(Shape))
 _SCHEMA: Schema = {
-    **{f.name.replace("_", "-"): list if isinstance(f.default, tuple) else type(f.default) for f in fields(Shape)[:-1]},
+    **{f.name.replace("_", "-"): list if isinstance(f.default, tuple) else type(f.default) for f in _PUBLIC},
     "provider": PROVIDERS,
     "syntax": ("anthropic", "converse", "openai", "gemini", "litellm", "langchain"),
     "options": dict,
@@ -71,7 +81,7 @@ _SCHEMA: Schema = {
 
 
 def _shape(entry: Entry, is_built_in: bool) -> Shape:
-    if not entry.keys() & {"calls", "methods", "decorators"} or not entry.keys() & {"system", "tools", "messages"}:
+    if not entry.keys() & {"calls", "methods", "decorators"} or not entry.keys() & _PARTS:
         raise UsageError(
             "each of `requests` needs `calls`, `methods` or `decorators`, and `system`, `tools` or `messages`"
         )

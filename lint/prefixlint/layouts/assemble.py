@@ -20,6 +20,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.messages import content_of, is_text, role_of
 from prefixlint.requests.paths import is_given, value_at
+from prefixlint.requests.reducers import conversation
 from prefixlint.span import Span
 from prefixlint.values.combine import each, items_of
 from prefixlint.values.kinds import (
@@ -63,13 +64,12 @@ def assemble(
         return is_open or repeat.state is not None or context.is_turn_loop(repeat.loop) or _collects_replies(repeat)
 
     flattener = Flattener(span, is_turns)
-    add_framework_parts(flattener, shape, arguments, machine, context)
     continues = shape.agent or shape.each_turn or any(is_given(value_at(arguments, path)) for path in shape.continues)
     path, messages = _first_given(arguments, shape.messages, LIMITS.section_steps)
+    messages = messages if path == "messages" else each(messages, _as_turns)
+    messages = add_framework_parts(flattener, shape, arguments, machine, context, messages)
     if messages is not ABSENT:
-        flattener.add_messages(
-            messages if path == "messages" else each(messages, _as_turns), lifts_system=syntax != "anthropic"
-        )
+        flattener.add_messages(messages, lifts_system=syntax != "anthropic")
     _, question = _first_given(arguments, shape.question, LIMITS.detail_steps)
     if question is not ABSENT:
         flattener.add_messages(Seq((Record({"role": Lazy(_USER), "content": Lazy(question)}, span),)), False)
@@ -80,7 +80,7 @@ def assemble(
             Block(
                 "messages",
                 "",
-                Unknown("field", span, "the conversation"),
+                conversation(span),
                 span,
                 Around(),
                 is_many=True,

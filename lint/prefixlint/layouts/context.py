@@ -19,6 +19,7 @@ from prefixlint.requests.cues import names_a_sender
 from prefixlint.source.module import Located, Module, Scope, last_name
 from prefixlint.source.project import Project
 from prefixlint.span import Span
+from prefixlint.values.kinds import Unknown
 from prefixlint.values.truth import constant
 
 
@@ -52,6 +53,9 @@ class Context:
         self.levels = levels
         self.is_sent = True
         """False if the innermost call only makes a piece of a prompt, such as one message."""
+        self.hooks: set[Span] = set()
+        """The functions that a framework runs on the way to each request."""
+        self.unfollowed_hooks: list[Unknown] = []
         self.is_final = is_final
         """False if the outermost function has callers that are not part of this chain."""
 
@@ -113,6 +117,8 @@ class Context:
 
     def runs(self, function: Span | None, name: str) -> bool:
         """Say whether a function is on the way to the request, or is called by one that is, on each pass."""
+        if function in self.hooks:
+            return True
         for depth, level in enumerate(self.levels):
             scope, loop = level.occurrence.scope, next((t.span for t in self.loops if t.depth == depth), None)
             within = loop or (scope.span if scope.parent else None)

@@ -229,7 +229,7 @@ def _needs_callers(layout: Layout) -> bool:
     blocks = [block for block in layout.blocks if not layout.is_partial or block.tier != "messages" or block.is_history]
     values = [leaf.value for block in blocks if not block.is_history for leaf in layout.walk(block).leaves]
     values += [leaf.value for tier in ("tools", "system") for _, leaf in layout.deciders(tier)]
-    values += layout.history_origins.values()
+    values += [*layout.history_origins.values(), *layout.context.unfollowed_hooks]
     values += [layout.arguments.base] if layout.arguments.base else []
     values += [leaf.value for leaf in layout.leaves_of(layout.setting("prompt_cache_key"))]
     values += [

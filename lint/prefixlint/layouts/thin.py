@@ -44,7 +44,10 @@ def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
     blocks = [block for block in layout.blocks if block.tier == flow.sink.tier]
     # The items of a collection may be unknown while its order is not.
     if not any(flow.source.kind != "order" or not _is_inside(leaf, flow) for _, leaf in on_the_way):
-        if not blocks and not layout.is_limited and not any(is_past_limit(b.content) for b in layout.history):
+        is_filled_by_tasks = flow.source.form == "completion" and flow.sink.tier == "tools"
+        if not (blocks or is_filled_by_tasks or layout.is_limited) and not any(
+            is_past_limit(b.content) for b in layout.history
+        ):
             return "it is not ahead of the history"
         is_cut_short = layout.is_limited or any(_was_given_up(leaf) for block, leaf in unknowns if block in blocks)
         was_followed = all(cell.scope in evaluated for cell in flow.cells) and not flow.is_stored_from_outside

@@ -52,6 +52,8 @@ class Project:
     def __init__(self, files: Files, unreadable: Mapping[str, Unreadable]) -> None:
         self.files = files
         self.unreadable = dict(unreadable)
+        self.broken_documents: dict[str, Unreadable] = {}
+        """The YAML files that the code loads, and that do not parse."""
         self.dependencies: set[Dependency | _Answer] = set()
         """Those of the work in hand. An earlier answer stands for all of its own, which are too many to copy."""
         self._modules: dict[str, Module | None] = {}

@@ -9,7 +9,19 @@ from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Guard
-from prefixlint.index.cells import ANY_KEY, ITEM, ORDER, Argument, CallSite, Cell, Expression, Field, Hop, State
+from prefixlint.index.cells import (
+    ANY_KEY,
+    ITEM,
+    ORDER,
+    Argument,
+    CallSite,
+    Carried,
+    Cell,
+    Expression,
+    Field,
+    Hop,
+    State,
+)
 from prefixlint.index.links import Index
 from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.limits import LIMITS
@@ -81,7 +93,9 @@ class TracedFlow:
 
     @property
     def is_stored_from_outside(self) -> bool:
-        """It is put in an attribute by something other than the object itself."""
+        """It is put in an attribute by something other than the object itself, or in a framework's state."""
+        if any(isinstance(edge.to[0], Carried) for edge in self.route):
+            return True
         stores = (edge.hop.cell for edge in self.route if isinstance(edge.to[0], Field))
         return any(isinstance(cell, Expression) and cell.scope.parent and not cell.scope.owner for cell in stores)
 

@@ -123,6 +123,8 @@ class Cut(NamedTuple):
     size: int | None = None
     """How many are kept (newest, oldest) or dropped (older, later), if that is known."""
     bound: Value | None = None
+    is_doubtful: bool = False
+    """It is a framework's own default, or in a step that may seldom run."""
 
 
 class Edit(NamedTuple):
@@ -407,6 +409,7 @@ class Function(Value):
 
     call: Callable[[Arguments], Value]
     target: Any = None
+    partial_of: Arguments | None = None
 
 
 @dataclass(eq=False, repr=False)

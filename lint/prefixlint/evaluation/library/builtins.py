@@ -312,7 +312,7 @@ def _partial(machine: Machine, early: Arguments) -> Value:
         positional, keywords = (*early.positional[1:], *late.positional), {**early.keywords, **late.keywords}
         return machine.call(early.get(0) or NONE, late._replace(positional=positional, keywords=keywords, spans={}))
 
-    return Function(call)
+    return Function(call, partial_of=early)
 
 
 @_models("dataclasses.replace", "attrs.evolve")

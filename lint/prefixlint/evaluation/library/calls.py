@@ -12,6 +12,7 @@ from prefixlint.evaluation.library.files import contents, joined_path, opened, p
 from prefixlint.evaluation.library.jinja import jinja_call
 from prefixlint.evaluation.library.langchain import template_call
 from prefixlint.evaluation.library.sources import fixed, source_result
+from prefixlint.knowledge.hooks import frameworks
 from prefixlint.values.combine import each, items_of
 from prefixlint.values.kinds import (
     EMPTY_TEXT,
@@ -54,7 +55,7 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
         return dumped(name, arguments)
     if name in _LOADS:
         is_history = arguments.text.rstrip(")").rpartition(".")[2] in sources.histories
-        return opaque(External(name), "", arguments) if is_history else loaded(name, arguments)
+        return opaque(External(name), "", arguments) if is_history else loaded(machine, name, arguments)
     if name == "time.strftime":
         time = arguments.get(1) or Varying("clock", Pace.REQUEST, arguments.at, arguments.text, "datetime")
         return each(time, lambda arm: with_format(arm, first.get(), arguments.at) if isinstance(arm, Varying) else arm)
@@ -70,6 +71,9 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
         messages = arguments.get(0, "messages")
         window = Cut("newest", arguments.at, arguments.text)
         return Seq((View(Seq(items_of(messages)), cut=window),)) if messages else fixed(arguments)
+    if speaker := frameworks().message_makers.get(name):
+        content = Lazy(lambda: arguments.get(0, "text") or fixed(arguments))
+        return Record({"role": Lazy(Const(speaker)), "content": content}, arguments.at)
     if name == "re.sub":
         return arguments.get(2, "string") or fixed(arguments)
     if (

@@ -8,9 +8,11 @@ from typing import Any
 
 import tomli
 
+from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.files import text_in
 from prefixlint.evaluation.library.sources import fixed
 from prefixlint.limits import LIMITS
+from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 from prefixlint.values.combine import each
 from prefixlint.values.kinds import (
@@ -30,12 +32,12 @@ from prefixlint.values.trail import Pace
 from prefixlint.values.truth import truth
 
 
-def loaded(name: str, arguments: Arguments) -> Value:
+def loaded(machine: Machine, name: str, arguments: Arguments) -> Value:
     def parsed(source: Value) -> Value:
         if isinstance(source, Derived) and source.operation in ("json", "sorted-json"):
             return source.inputs[0].via(*source.trail)
         if isinstance(source, Const) and isinstance(source.value, str):
-            return _parse(name, source) or fixed(arguments)
+            return parsed_document(machine, name, source) or fixed(arguments)
         if isinstance(source, Unknown) and source.kind in ("fixed", "limit"):
             return fixed(arguments) if source.kind == "fixed" else source
         return Unknown("call", arguments.at, arguments.text, callee=name, arguments=arguments, is_foreign=True)
@@ -43,7 +45,7 @@ def loaded(name: str, arguments: Arguments) -> Value:
     return each(text_in(arguments.get(0, "stream") or fixed(arguments)), parsed)
 
 
-def _parse(name: str, source: Const) -> Value | None:
+def parsed_document(machine: Machine, name: str, source: Const) -> Value | None:
     if "yaml" not in name:
         try:
             return _from_data(
@@ -63,7 +65,14 @@ def _parse(name: str, source: Const) -> Value | None:
 
     try:
         node = yaml.compose(source.value, Loader=Loader)
-    except yaml.YAMLError:
+    except yaml.YAMLError as error:
+        if source.at.path.endswith((".yaml", ".yml")) and source.at[1:3] == (1, 1):
+            mark = getattr(error, "problem_mark", None)
+            line = mark.line if mark else source.value.count("\n", 0, getattr(error, "position", 0))
+            reason = f"invalid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', '')}"
+            machine.project.broken_documents[source.at.path] = Unreadable(
+                reason, line + 1, mark.column + 1 if mark else 1
+            )
         return None
     except RecursionError:
         return PAST_LIMIT

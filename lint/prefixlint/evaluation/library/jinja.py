@@ -8,13 +8,14 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.files import joined_path, package_folder, read_file
 from prefixlint.evaluation.library.formats import Filler
 from prefixlint.evaluation.library.sources import fixed
+from prefixlint.knowledge.hooks import frameworks
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
 from prefixlint.values.combine import each
-from prefixlint.values.kinds import ABSENT, Arguments, Const, Lazy, PathName, Record, Seq, Value
+from prefixlint.values.kinds import ABSENT, Arguments, Const, External, Lazy, PathName, Record, Seq, Value
 from prefixlint.values.lists import members
 from prefixlint.values.mappings import as_record, from_arguments, from_mapping_call, updated
-from prefixlint.values.trail import Certainty
+from prefixlint.values.trail import Certainty, Step
 from prefixlint.values.truth import alternatives, is_past_limit, string
 
 _ENVIRONMENT, _TEMPLATE = "jinja environment", "jinja template"
@@ -49,6 +50,11 @@ def jinja_method(machine: Machine, receiver: Record, name: str, arguments: Argum
         if name == "get_template":
             given = each(given, lambda arm: _load(machine, receiver, string(arm), None) or fixed(arguments))
         return _template(given, receiver)
+    for dialect in frameworks().dialects:
+        if receiver.type in dialect.calls and name in dialect.methods:
+            source = receiver.fields.get(0) or receiver.fields.get(dialect.source[-1])
+            text = source.get() if source else fixed(arguments)
+            return render_dialect(machine, dialect.api, text, from_mapping_call(arguments), arguments.at)
     if receiver.type == _TEMPLATE and name in ("render", "render_async"):
         environment = as_record(field(receiver, "environment"), receiver.at)
         return render_source(
@@ -71,6 +77,14 @@ def _load(machine: Machine, environment: Record, name: str | None, beside: Span 
         if (isinstance(found, Const) and found is not ABSENT) or is_past_limit(found):
             return found
     return None
+
+
+def render_dialect(machine: Machine, api: str, source: Value, values: Record, span: Span) -> Value:
+    """Render a template with the functions that a framework adds to Jinja."""
+    functions = next((dialect.functions for dialect in frameworks().dialects if dialect.api == api), {})
+    known = Record({name: Lazy(External(target)) for name, target in functions.items()}, span)
+    rendered = render_source(machine, source, values, Record({"globals": Lazy(known)}, span), span)
+    return rendered.via(Step(span, "rendered here"))
 
 
 def render_source(machine: Machine, source: Value, values: Record, environment: Record, span: Span) -> Value:

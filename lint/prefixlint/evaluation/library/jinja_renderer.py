@@ -10,6 +10,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.formats import place_in
+from prefixlint.evaluation.library.jinja_tags import MESSAGE, NOW, HaystackTags
 from prefixlint.evaluation.operators import compare, negated
 from prefixlint.span import Span
 from prefixlint.values.access import field, part
@@ -67,7 +68,7 @@ _SELECTING_FILTERS = frozenset(
 @functools.lru_cache(maxsize=256)
 def _parse(text: str) -> nodes.Template | None:
     try:
-        return Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]).parse(text)
+        return Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", HaystackTags]).parse(text)
     except (TemplateSyntaxError, RecursionError):
         return None
 
@@ -81,6 +82,7 @@ class Renderer:
         self.load = load
         self.call = call
         self.sources: list[Const] = []
+        self.messages: list[Value] = []
         self.blocks: dict[str, list[tuple[Const, nodes.Block]]] = {}
 
     def render(self, source: Const, names: Names | None = None) -> Value | None:
@@ -92,7 +94,8 @@ class Renderer:
             return Unknown("limit", source.at, "a template that includes itself")
         for block in tree.find_all(nodes.Block) if "block" in source.value else ():
             self.blocks.setdefault(block.name, []).append((source, block))
-        return self.within(source, tree.body, {} if names is None else names)
+        text = self.within(source, tree.body, {} if names is None else names)
+        return Seq(tuple(self.messages)) if self.messages and not self.sources else text
 
     def within(self, source: Const, body: Iterable[nodes.Node], names: Names) -> Value:
         if len(self.sources) > _DEEPEST_INCLUDE:
@@ -127,6 +130,10 @@ class Renderer:
         spend()
         if isinstance(node, nodes.Output):
             return concat([self.printed(inner, names) for inner in node.nodes])
+        if isinstance(node, nodes.CallBlock) and getattr(node.call.node, "name", "") == MESSAGE:
+            role, content = self.arguments(node.call, names).get(None, "role") or NONE, self.block(node.body, names)
+            self.messages.append(Record({"role": Lazy(role), "content": Lazy(content)}, self.span(node)))
+            return content
         if isinstance(node, nodes.If):
             return self.branch([node, *node.elif_], node.else_, names)
         if isinstance(node, nodes.For):
@@ -231,6 +238,9 @@ class Renderer:
             return inner if isinstance(node.arg, nodes.Slice) else part(inner, self.value(node.arg, names))
         if isinstance(node, nodes.Call):
             arguments = self.arguments(node, names)
+            if getattr(node.node, "name", "") == NOW:
+                clock = Varying("clock", Pace.REQUEST, arguments.at, "{% now %}", "datetime")
+                return machine.call_method(clock, "strftime", arguments) if node.args else clock
             if not isinstance(node.node, nodes.Getattr):
                 return machine.call(self.value(node.node, names), arguments)
             receiver, name = self.value(node.node.node, names), node.node.attr

@@ -6,8 +6,10 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.clocks import clock_method, is_clock
 from prefixlint.evaluation.library.files import path_method
 from prefixlint.evaluation.library.formats import Filler, braces, dollars, replaced
+from prefixlint.evaluation.library.hooked import HOOKED, overridden
 from prefixlint.evaluation.library.jinja import jinja_method
 from prefixlint.evaluation.library.langchain import is_template, template_method
+from prefixlint.evaluation.library.managed import filled_template
 from prefixlint.evaluation.library.sets import set_operation
 from prefixlint.evaluation.library.sources import source_result
 from prefixlint.values.access import field, part
@@ -70,6 +72,8 @@ def known_method(machine: Machine, receiver: Value, name: str, arguments: Argume
         return _list_method(receiver, name, arguments)
     if isinstance(receiver, Position):
         return receiver
+    if isinstance(receiver, Unknown) and (found := filled_template(machine, receiver, name, arguments)):
+        return found
     if found := path_method(machine, receiver, name, arguments) or _text_method(machine, receiver, name, arguments):
         return found
     if isinstance(receiver, Unknown):
@@ -131,7 +135,9 @@ def _looked_up(mapping: Value, arguments: Arguments) -> Value | None:
 
 
 def _record_method(machine: Machine, record: Record, name: str, arguments: Arguments) -> Value | None:
-    if record.type == "dict":
+    if record.type == HOOKED and (copy := overridden(record, name, arguments)):
+        return copy
+    if record.type in ("dict", HOOKED):
         if name in ("get", "pop", "setdefault"):
             return _looked_up(record, arguments)
         if name in ("items", "keys", "values"):
