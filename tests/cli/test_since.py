@@ -3,7 +3,7 @@
 import pytest
 
 import prefixlint
-from cli.scratch import CLEAN, CLOCK, UNSORTED, program
+from cli.scratch import CALLER, CLEAN, CLOCK, CLOCK_HELPER, DATE, UNSORTED, program
 
 RULES = "".join(f"Rule {number}: answer from the handbook.\n" for number in range(300))
 MARKER = ', "cache_control": {"type": "ephemeral"}'
@@ -69,6 +69,12 @@ STOPPED = {
         blocks(READ + "!", "str(datetime.now())"),
         blocks("str(datetime.now())", READ + "!"),
         *("PFX101", 7, ""),
+    ),
+    "a date becomes a time": (DATE, CLOCK.replace("datetime.now()", "datetime.today()"), "PFX101", 7, ""),
+    "a known clock that reaches one more request": (
+        {"app.py": CALLER + CLEAN.replace("def ask", "def other"), "helper.py": CLOCK_HELPER},
+        CALLER + CALLER.replace("def ask", "def other"),
+        *("PFX101", 4, "did not reach this request"),
     ),
     "a known clock that gets a marker behind it": (CLOCK.replace(MARKER, ""), CLOCK, "PFX101", 7, "only a warning"),
     "a known clock that moves ahead of one more marker": (
@@ -150,6 +156,7 @@ QUIET = {
         CLEAN.replace("(history)", "(history, home)"),
         program(f"str(home.expanduser().resolve()) + {READ}").replace("(history)", "(history, home)"),
     ),
+    "an object is only constructed": (CLEAN, OPAQUE.replace("crm.notice()", "str(crm.Note.from_text('Be kind.'))")),
     "one is declared stable": (CLEAN, {"app.py": OPAQUE, "prefixlint.toml": 'stable = ["crm.notice"]'}),
     "one is ignored": (CLEAN, OPAQUE.replace(READ, READ + "  # prefixlint: ignore[prefix-regressed]")),
     "an ignore comment for it was merged": (CLEAN, CLEAN + "x = 1  # prefixlint: ignore[PFX501]\n"),

@@ -63,7 +63,9 @@ def _calls_behind(layout: Layout, leaf: Leaf, depth: int = 0) -> Iterator[tuple[
 
 def _only_reshapes(call: Unknown) -> bool:
     if isinstance(call.receiver, External):
-        return f"{call.receiver.name}.".startswith(vocabulary().pure_modules)
+        *_, owner, name = ["", *call.receiver.name.split(".")]
+        is_constructor = owner[:1].isupper() and name.startswith("from_")
+        return is_constructor or f"{call.receiver.name}.".startswith(vocabulary().pure_modules)
     return call.callee in vocabulary().pure_methods
 
 

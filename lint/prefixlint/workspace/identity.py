@@ -45,14 +45,19 @@ def scope(span: Span, texts: Texts) -> str:
 
 
 def bodies(lines: list[str], name: str) -> list[str]:
-    """Return the lines from each definition of a name up to the next definition that is not inside it."""
-    found = []
+    """Return each definition of a name, from its decorators up to the next definition that is not inside it."""
+    found: list[str] = []
+    decorators: list[str] = []
     depth = None
     for line in lines:
         code = line.lstrip()
         indent = len(line) - len(code)
+        if code.startswith("@"):
+            decorators.append(line)
+            continue
         if (match := _DEFINITION.match(code)) and (depth is None or indent <= depth):
             depth = indent if match[1] == name else None
         if depth is not None:
-            found.append(line)
+            found += [*decorators, line]
+        decorators = []
     return found

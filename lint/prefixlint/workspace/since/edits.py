@@ -19,6 +19,10 @@ class SourceEdits:
         old, new = self._versions(path, "")
         return old != new
 
+    def touches_function(self, span: Span) -> bool:
+        old, new = self._versions(span.path, self._function_at(span))
+        return old != new
+
     def nearest_to(self, old: Span) -> Span | None:
         """Return today's line with the number that a place had in the base; None if its file is gone."""
         lines = self._today[old.path].lines
@@ -42,7 +46,10 @@ class SourceEdits:
         return bool(function) and any(self._growth(path, function) < 0 for path in {old.path, *users})
 
     def _adds(self, span: Span, code: str) -> bool:
-        return self._growth(span.path, code, scope(span, self._today).rpartition(".")[2]) > 0
+        return self._growth(span.path, code, self._function_at(span)) > 0
+
+    def _function_at(self, span: Span) -> str:
+        return scope(span, self._today).rpartition(".")[2]
 
     def _growth(self, path: str, code: str, function: str = "") -> int:
         (old, new), wanted = self._versions(path, function), essence(code)

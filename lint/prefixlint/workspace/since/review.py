@@ -40,7 +40,7 @@ class Review:
         before, after = base.snapshot, Snapshot.of(whole, self._texts)
         edits = SourceEdits(self._texts, lambda path: self._repository.file(self.commit, path))
         comparison = Comparison(before.requests, after.requests, before.markers, after.markers, edits)
-        standings = Standings(before, after, comparison.earlier)
+        standings = Standings(before, after, comparison.earlier, edits)
         findings = [_with_standing(finding, standings, edits) for finding in wanted.findings]
         findings += _regressions(comparison, self._heard(findings, project))
         self.analysis: Analysis = replace(wanted, findings=findings)

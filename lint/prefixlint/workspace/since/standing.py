@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 
 from prefixlint.findings import SEVERITY_RANK, Finding, Loss
+from prefixlint.span import Span
+from prefixlint.workspace.since.edits import SourceEdits
 from prefixlint.workspace.since.snapshot import Fault, Sites, Snapshot
 
 _WORTH_SAYING = 500  # tokens
@@ -10,9 +12,10 @@ _Key = Callable[[Fault], Hashable]
 
 
 class Standings:
-    def __init__(self, before: Snapshot, after: Snapshot, earlier: Mapping[int, int]) -> None:
+    def __init__(self, before: Snapshot, after: Snapshot, earlier: Mapping[int, int], edits: SourceEdits) -> None:
         """`earlier` leads from the index of a request in `after` to its index in `before`."""
         self._before, self._after, self._earlier = before, after, earlier
+        self._edits = edits
         self._survivors = set(earlier.values())
         self._sites = Sites(request.drawing for request in after.requests)
         self._spoilt = {(fault.code, index) for fault in before.faults if fault.rank for index in fault.losses}
@@ -42,14 +45,17 @@ class Standings:
     def why_worse(self, finding: Finding) -> str:
         """Say how a known finding has come to cost more; "" if it has not."""
         old = self._known[finding.code, finding.cause, finding.span]
-        if SEVERITY_RANK[finding.severity] > old.rank:
+        steps = [finding.span, *(step.span for step in finding.trace)]
+        # A hint also becomes a warning when a prompt grows, or when a doubt is cleared up somewhere else.
+        if SEVERITY_RANK[finding.severity] > old.rank and (old.rank or self._was_edited(finding, steps)):
             return f"Before this change it was only a {list(SEVERITY_RANK)[old.rank]}."
         for index in self._sites.spoilt_by(finding):
             if (earlier := self._earlier.get(index)) is None:
                 continue
             was, now = self._before.requests[earlier].drawing, self._after.requests[index].drawing
             if earlier not in old.losses:
-                if (finding.code, earlier) not in self._spoilt and was.cached_parts and was.is_followed:
+                was_clean = (finding.code, earlier) not in self._spoilt and was.cached_parts
+                if was_clean and (was.is_followed or any(map(self._edits.adds_call, steps))):
                     return "Before this change it did not reach this request."
             elif (lost := old.losses[earlier]) and finding.loss and lost.tokens:
                 if finding.loss.is_every_request and not lost.is_every_request:
@@ -57,6 +63,10 @@ class Standings:
                 if _has_moved_ahead(lost, was.loss, finding.loss, now.loss):
                     return f"Before this change a miss lost only {lost.tokens:,} tokens."
         return ""
+
+    def _was_edited(self, finding: Finding, steps: list[Span]) -> bool:
+        places = [finding.span] if self.was_out_of_reach(finding) else [finding.span, finding.cause]
+        return any(map(self._edits.adds_line, steps)) or any(map(self._edits.touches_function, places))
 
     def _match(self, key: _Key, fits: Callable[[Fault, Fault], bool]) -> None:
         stock: dict[Hashable, list[Fault]] = {}
