@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import Literal
 
 from prefixlint.analyses.roles import REQUEST_DATA, Influence
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
+from prefixlint.flow.inputs import inputs_of, names_in
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
@@ -17,6 +19,7 @@ from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Pace
 
 _A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not worth a warning
+_IN_MEMORY = ("set", "completion")
 
 Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block"]
 """Why little is lost; "" if much may be."""
@@ -42,12 +45,23 @@ class Stakes:
             return "own block"
         if marker or self._has_much_to_share:
             return ""
-        if layout.is_one_shot and influence.kind in REQUEST_DATA:
+        if (layout.is_one_shot and influence.kind in REQUEST_DATA) or self._lists_its_own_folder(influence):
             return "little shared"
         if self._serves_one_job and (layout.shape.agent or self._is_settled_before_the_turns(influence)):
             return "one job"
         is_ids = is_per_conversation and influence.kind == "identity" and not layout.is_a_piece
         return "little shared" if is_ids and self._is_too_short(None) else ""
+
+    def _lists_its_own_folder(self, influence: Influence) -> bool:
+        """What is installed with the code has one order on each machine, so only the fixed text is lost."""
+        is_a_listing = influence.kind == "order" and getattr(influence.leaf.value, "form", "") not in _IN_MEMORY
+        if not is_a_listing or not (found := self.layout.context.statement_at(influence.span)):
+            return False
+        scope, statement = found
+        names = names_in(inputs_of(scope, getattr(statement.node, "iter", statement.node), statement.time))
+        top = flow_of(scope.module.scope)
+        constants = (inputs_of(top.scope, ast.Name(name), top.end) for name in names & top.bindings.keys())
+        return "__file__" in names.union(*map(names_in, constants))
 
     def _closes_the_text(self, block: Block, influence: Influence) -> bool:
         """Where tokens are matched, all ahead of a value is still read."""

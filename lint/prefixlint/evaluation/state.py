@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from prefixlint.evaluation.frame import Machine
+from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Changed
 from prefixlint.index.facts import Use
 from prefixlint.limits import LIMITS
@@ -76,7 +77,7 @@ def after_writers(
         is_cut_short |= after is None
         if after is None or after is CIRCULAR or same(after, start):
             continue
-        if _is_stored_once(start, after):
+        if _is_stored_once(start, after) or _only_fills(writer, slot):
             once.append(after)
             continue
         form = "accumulated" if _accumulates(start, after) else "assigned"
@@ -110,6 +111,14 @@ def after_writers(
 def _is_stored_once(start: Value, after: Value) -> bool:
     new = [arm for arm in alternatives(after, True) if not any(same(arm, old) for old in alternatives(start))]
     return bool(new) and all(arm.trail and arm.trail[-1].cap is Pace.SLOW for arm in new)
+
+
+def _only_fills(writer: Scope, slot: Unknown) -> bool:
+    """A constant keeps no trail, so the writer's own statements are asked."""
+    owner, _, name = slot.text.partition(".")
+    bindings = flow_of(writer).bindings.get(writer.receiver or owner, ())
+    changes = [b for b in bindings if isinstance(b, Changed) and b.path and b.path[0].part == name]
+    return bool(changes) and all(change.frozen for change in changes)
 
 
 def _has_edits(item: Value) -> bool:

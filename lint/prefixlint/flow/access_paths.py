@@ -8,7 +8,8 @@ from typing import NamedTuple
 from prefixlint.flow.graph import Guard, Key
 
 ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
-MUTATORS = frozenset({*ADDERS, "pop", "popleft", "remove", "discard", "clear", "sort", "reverse"})
+HANDOVERS = ("put", "put_nowait", "set")  # to a queue or a context variable
+MUTATORS = frozenset({*ADDERS, "pop", "popleft", "remove", "discard", "clear", "sort", "reverse", *HANDOVERS})
 _VIEWS = frozenset({"reversed", "list", "tuple", "enumerate", "iter"})
 
 

@@ -8,6 +8,7 @@ from bisect import insort_left
 from collections.abc import Callable
 
 from prefixlint.flow.access_paths import MUTATORS, AccessPath, access_path_of, tests_unset, walked_path
+from prefixlint.flow.expiry import tests_an_age
 from prefixlint.flow.graph import (
     YIELDED,
     Assigned,
@@ -248,7 +249,7 @@ class _Builder:
     def is_unset(self, target: ast.expr) -> bool:
         returned = (way.guards[-1] for way in self.flow.exits[:2] if way.kind == "return" and len(way.guards) == 1)
         guards = (*self.guards, *(guard._replace(holds=not guard.holds) for guard in returned))
-        return any(tests_unset(guard, target) for guard in guards)
+        return any(tests_unset(guard, target) or tests_an_age(self.flow, guard) for guard in guards)
 
     @staticmethod
     def shared_with(value: ast.expr | Loop, unpack: tuple[int | slice, ...], now: int) -> AccessPath | None:

@@ -57,6 +57,10 @@ def function_hops(cell: Expression, name: str, path: Path, sources: Sources) -> 
         yield from (part(cell, node, path) for node in given[1:])
     elif name in ("enumerate", "zip", "map", "filter"):
         yield from _mapped(cell, name, given, path)
+    elif name == "functools.reduce":
+        # What is folded is as often a list of steps as one of values.
+        wanted = (RESULT, *path), (ITEM, RESULT, *path), (ITEM, *path), path
+        yield from map(part, [cell] * 4, (*given[:2], *given[1:]), wanted)
     elif name == "asyncio.gather":
         yield from _gathered(cell, given, path)
     elif name == "getattr" and len(given) > 1:
@@ -140,7 +144,7 @@ def method_hops(cell: Expression, path: Path, sources: Sources) -> Iterator[Hop]
     if name in ("get", "pop", "setdefault") and given:
         yield part(cell, receiver, (key_of(given[0]), *path))
         yield from (part(cell, node, path) for node in given[1:2])
-    elif name in ("pop", "popleft"):
+    elif name in ("pop", "popleft", "get", "get_nowait"):
         yield part(cell, receiver, (ITEM, *path))
     elif name in sources.fetching_methods and not given:
         yield part(cell, receiver, path if ITSELF in path or ORDER in path else ())

@@ -217,14 +217,13 @@ class Linker:
         onward, home = Onward(self.symbols, self.plainer), target.module.path
         if isinstance(target.node, ast.Lambda):
             pending = list(occurrences_on(target.module, [target.span.line], lambda node: node is target.node))
+        elif target.decorators & {"property", "cached_property"}:
+            return
         elif target.owner:
+            among = {home} if target.name in vocabulary().common_methods else self._may_name(target, Use.READ)
             pending = [
                 read
-                for module, lines in self.symbols.uses(
-                    Use.READ, target.name, home, among=self._may_name(target, Use.READ)
-                )
-                if not target.decorators & {"property", "cached_property"}
-                and target.name not in vocabulary().common_methods
+                for module, lines in self.symbols.uses(Use.READ, target.name, home, among=among)
                 for read in occurrences_on(module, lines, lambda node: getattr(node, "attr", "") == target.name)
                 if any(found.target is target for found in self.callees(expression_at(read)))
             ]

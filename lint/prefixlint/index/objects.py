@@ -224,6 +224,8 @@ class Objects:
         names = (*(base.name for base in lineage.classes), *lineage.foreign)
         if ITSELF not in path and is_turn(call.node, next(filter(role_in_class, names), "")):
             return
+        if not path and self.symbols.method(cls, "__missing__"):
+            yield Hop(call, ("__missing__", RESULT))
         if not path and not self.symbols.method(cls, "__str__"):
             yield from (Hop(call, (name,)) for name in vocabulary().rendered)
             yield from record_hops(call, cls.name, ()) if lineage.foreign and not constructor else ()

@@ -96,7 +96,7 @@ class Onward:
                 keyword = next((k.arg for k in call.node.keywords if k.value is argument), None)
                 if keyword and isinstance(target, Class):
                     reads = self._attribute_reads(target, keyword, call.scope)
-                    yield from (Move(read, f"stored in `{target.name}.{keyword}`") for read in reads)
+                    yield from (Move(read, f"carried by `{target.name}.{keyword}`") for read in reads)
             elif name := parameter_given(call.node, argument, function, is_bound or function is not target):
                 note = f"passed to `{target.name or 'the lambda'}` as `{name}`"
                 yield from (Move(read, note) for read in self._local_reads(function, name))
@@ -104,7 +104,7 @@ class Onward:
     def _stored(self, here: Occurrence, target: ast.expr) -> Iterator[Move]:
         while isinstance(target, ast.Subscript):
             target = target.value
-        scope, note = here.scope, f"stored in `{here.scope.module.snippet(target)}`"
+        scope, note = here.scope, f"carried by `{here.scope.module.snippet(target)}`"
         owner = (
             scope.outermost.owner
             if getattr(getattr(target, "value", None), "id", 0) == scope.outermost.receiver

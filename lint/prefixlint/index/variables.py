@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from prefixlint.flow.access_paths import HANDOVERS
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Changed, Key, Loop
 from prefixlint.index.cells import (
@@ -85,7 +86,10 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
         yield from _passes(scope, change) if wants_order(inner) and isinstance(node.op, ast.Add) else ()
     elif change.how == "method" and isinstance(node, ast.Call) and (node.args or node.keywords):
         name = last_name(node)
-        if name in ("append", "appendleft", "add", "insert", "write") and (item := into_item(inner)) is not None:
+        adds_one = name in ("append", "appendleft", "add", "insert", "write") or (
+            name in HANDOVERS and not node.args[1:]
+        )
+        if adds_one and (item := into_item(inner)) is not None:
             yield from (hop(value, item, "list") for value in node.args[-1:])
         elif name == "execute":
             yield Hop(Expression(scope, node, change.time), inner)  # a cursor holds what it last ran

@@ -75,8 +75,15 @@ def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
         source.form,
         writer=flow.writer.span if flow.writer else None,
     )
-    layout.walk(block).leaves.append(Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0))
+    leaves = layout.walk(block).leaves
+    if flow.writer:  # it says all that the evaluator does of the same attribute, and where that is written
+        leaves[:] = [other for other in leaves if other.fork or not _is_state_of(other, source.text)]
+    leaves.append(Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0))
     return ""
+
+
+def _is_state_of(leaf: Leaf, text: str) -> bool:
+    return isinstance(leaf.value, Varying) and (leaf.value.kind, leaf.value.text) == ("state", text)
 
 
 def _is_written_around(block: Block, flow: TracedFlow) -> bool:

@@ -123,7 +123,8 @@ def sends_its_first_argument(call: ast.Call) -> bool:
 
 def names_system_text(function: str) -> bool:
     endings = (f"_{name}" for name in vocabulary().system_fields[:4])
-    return function == "get_instructions" or f"_{function}".endswith(tuple(endings))
+    is_named_so = function == "get_instructions" or f"_{function}".endswith(tuple(endings))
+    return is_named_so and not says(words_of(function)[0], "handlers")
 
 
 def stored_key(node: ast.AST) -> str:

@@ -6,7 +6,9 @@ import ast
 import re
 from collections.abc import Hashable, Iterator
 
-from prefixlint.index.cells import ITSELF, Argument, Cell, Expression, Field, Foreign, Path, State
+from prefixlint.flow.graph import Assigned
+from prefixlint.index.cells import ITEM, ITSELF, Argument, Cell, Expression, Field, Foreign, Path, State
+from prefixlint.index.facts import Use
 from prefixlint.index.links import Index
 from prefixlint.index.symbols import Shared
 from prefixlint.knowledge.stores import Store
@@ -22,6 +24,7 @@ _TABLES_WRITTEN = re.compile(
 )
 _SAME_FILE = frozenset({"Path", "str", "fspath", "expanduser", "resolve", "absolute", "abspath", "with_suffix", "text"})
 _JOINS = frozenset({"join", "joinpath", "with_name"})
+_LISTINGS = frozenset({"glob", "rglob", "iterdir"})
 _MOST_STATES = 200
 
 
@@ -33,7 +36,7 @@ def locations(index: Index, store: Store, call: Expression, is_write: bool) -> s
     is_function = isinstance(index.symbols.denoted(call.scope, node.func), str)
     first = call._replace(node=node.args[0]) if node.args else None
     if store.by == "model":
-        return _models(index, call)
+        return _models(index, store, call)
     if store.by == "path":
         target = call._replace(node=receiver) if receiver and not is_function else first
         if name in ("mkstemp", "NamedTemporaryFile", "fdopen"):
@@ -43,6 +46,8 @@ def locations(index: Index, store: Store, call: Expression, is_write: bool) -> s
         return named_by(index, target) if target else set()
     if name in store.common and not (receiver and _comes_from(index, call._replace(node=receiver), store.packages)):
         return set()
+    if store.by == "handle" and (collection := _collection(call, receiver)):
+        return {("collection", collection)}
     if store.by == "handle":
         return named_by(index, call._replace(node=receiver)) if receiver else set()
     texts = [found for found in named_by(index, first) if isinstance(found, str)] if first else []
@@ -51,6 +56,13 @@ def locations(index: Index, store: Store, call: Expression, is_write: bool) -> s
     pattern = _TABLES_WRITTEN if is_write else _TABLES_READ
     statements = (text for text in texts if is_write or text.lstrip()[:4].lower() in ("sele", "with"))
     return {table.lower() for text in statements for table in pattern.findall(text)}
+
+
+def _collection(call: Expression, receiver: ast.expr | None) -> object:
+    """As in `db.notes` or `db["notes"]`."""
+    if isinstance(receiver, ast.Attribute) and getattr(receiver.value, "id", "") != call.scope.outermost.receiver:
+        return receiver.attr
+    return getattr(receiver.slice, "value", None) if isinstance(receiver, ast.Subscript) else None
 
 
 def _opens_to_write(call: ast.Call, is_function: bool) -> bool:
@@ -70,22 +82,33 @@ def _comes_from(index: Index, receiver: Expression, packages: tuple[str, ...]) -
     return any(isinstance(end, Foreign) and end.type_name.startswith(packages) for end in ends)
 
 
-def _models(index: Index, call: Expression) -> set[Location]:
+def _models(index: Index, store: Store, call: Expression) -> set[Location]:
     """Return the mapped classes in `select(Note)`, `session.query(Note.text)` or `Note.objects.filter()`."""
-    assert isinstance(call.node, ast.Call)
-    found: set[Location] = set()
-    for node in (*call.node.args, call.node.func):
-        while isinstance(node, (ast.Attribute, ast.Call, ast.Name)):
-            symbol = index.symbols.denoted(call.scope, node)
-            if isinstance(symbol, Class) and ("__tablename__" in symbol.attributes or _is_a_model(index, symbol)):
-                found.add(symbol)
-            node = getattr(node, "value", None) or getattr(node, "func", None)  # type: ignore[assignment]
+    symbols, found = index.symbols, set[Location]()
+    is_in_use = any(symbols.files_with(Use.PACKAGE, package) for package in store.packages)
+    pending = [call.node] if is_in_use else []
+    for node in pending:
+        if isinstance(node, ast.Call):
+            is_a_query = last_name(node) in (*store.reads, *store.writes)
+            pending += [node.func, *node.args[: 1 if is_a_query else 0]]
+        elif isinstance(symbol := symbols.denoted(call.scope, node), Class):
+            found.update([symbol] if _is_a_model(index, store, symbol) else ())
+        elif isinstance(node, (ast.Attribute, ast.Await)):
+            pending.append(node.value)
+        elif isinstance(node, ast.Name):
+            flow = symbols.flow(call.scope)
+            given = (b.value for b in flow.reaching(flow.binding(node.id, call.time)) if isinstance(b, Assigned))
+            pending += [v for v in given if _callee_of(v) in store.reads and v not in pending]  # type: ignore[misc]
     return found
 
 
-def _is_a_model(index: Index, cls: Class) -> bool:
+def _callee_of(node: object) -> str:
+    return last_name(node) if isinstance(node, ast.Call) else ""
+
+
+def _is_a_model(index: Index, store: Store, cls: Class) -> bool:
     foreign = index.symbols.lineage(cls).foreign
-    return any(name.startswith(("django.db", "sqlmodel", "sqlalchemy", "tortoise", "peewee")) for name in foreign)
+    return "__tablename__" in cls.attributes or any(name.startswith(store.packages) for name in foreign)
 
 
 def named_by(index: Index, start: Expression) -> set[Location]:
@@ -110,7 +133,13 @@ def named_by(index: Index, start: Expression) -> set[Location]:
 def _earlier(index: Index, cell: Cell, path: Path) -> Iterator[State]:
     node = cell.node if isinstance(cell, Expression) and not path else None
     if isinstance(cell, Expression) and isinstance(node, ast.BinOp):
-        yield cell._replace(node=node.right if isinstance(node.op, (ast.Div, ast.Add)) else node.left), ()
+        # A file with no fixed name is known by its folder.
+        is_nameless = isinstance(node.right, ast.JoinedStr) and not _skeleton(node.right)
+        is_last = isinstance(node.op, (ast.Div, ast.Add)) and not is_nameless
+        yield cell._replace(node=node.right if is_last else node.left), ()
+    elif isinstance(cell, Expression) and path == (ITEM,) and _callee_of(cell.node) in _LISTINGS:
+        callee = getattr(cell.node, "func", cell.node)
+        yield cell._replace(node=getattr(callee, "value", callee)), ()
     elif isinstance(cell, Expression) and isinstance(node, ast.Call) and last_name(node) in _SAME_FILE | _JOINS:
         is_of_receiver = not node.args or last_name(node) == "with_suffix"
         yield cell._replace(node=getattr(node.func, "value", node.func) if is_of_receiver else node.args[-1]), ()

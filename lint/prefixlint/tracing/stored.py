@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Changed, Key, Statement
+from prefixlint.flow.inputs import inputs_of
 from prefixlint.flow.memos import is_a_memo
 from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.carried import accumulates, carried_writes
@@ -37,7 +38,7 @@ from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.tracing.locations import Location, locations, named_by
-from prefixlint.tracing.turns import CALLS_UP, is_a_tool, is_a_turn, stretches_around
+from prefixlint.tracing.turns import CALLS_UP, Stretch, is_a_tool, is_a_turn, stretches_around
 
 _HELPERS_DEEP = 2
 
@@ -46,6 +47,8 @@ class Writer(NamedTuple):
     scope: Scope
     node: Located
     time: int
+    adds_to_it: bool = False
+    """It keeps something new each time, and so cannot be working the same value out again."""
 
     @property
     def span(self) -> Span:
@@ -74,8 +77,12 @@ class StoredState:
             objects = self.index.dataflow.objects
             own = (write for cls in objects.family(*cell) for write in objects.own_writes(cls, cell.name))
             for scope, change, keys in (*own, *self.index.links.outside_writes(cell.owner.cls, cell.name)):
-                if scope.name not in CONSTRUCTORS and not is_a_memo(scope) and _records_its_input(scope, change, keys):
-                    yield Writer(scope, change.node, change.time)
+                if scope.name in CONSTRUCTORS or is_a_memo(scope):
+                    continue
+                if _keeps_the_reply(scope, change):
+                    yield Writer(scope, change.node, change.time, adds_to_it=True)
+                elif _records_its_input(scope, change, keys):
+                    yield Writer(scope, change.node, change.time, last_name(change.node) == "append")
         elif isinstance(cell, Expression) and isinstance(cell.node, ast.Call):
             for store, location in self._read_by(cell, _HELPERS_DEEP):
                 if not isinstance(location, Argument):
@@ -84,14 +91,9 @@ class StoredState:
     def _read_by(self, call: Expression, depth: int) -> list[tuple[Store, Location]]:
         """A helper that reads whatever path it is given counts as a read in each of its callers."""
         assert isinstance(call.node, ast.Call)
-        names = {last_name(call.node), last_name(getattr(call.node.func, "value", call.node))}
         callees = self.index.callees(call._replace(node=call.node.func))
         if not callees:
-            fitting = (
-                store
-                for store in stores()
-                if names & set(store.reads if store.by == "model" else ()) or last_name(call.node) in store.reads
-            )
+            fitting = (store for store in stores() if last_name(call.node) in store.reads)
             return [(store, place) for store in fitting for place in locations(self.index, store, call, False)]
         found: list[tuple[Store, Location]] = []
         for target, is_bound, _ in callees if depth and (call.node.args or call.node.keywords) else ():
@@ -183,10 +185,21 @@ class StoredState:
             stretches = stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP)
             if any(is_a_tool(self.index, scope) for scope, loop in stretches if loop is None):
                 return writer
-            # Most attributes that a turn's own code sets are worked out again to the same value.
-            if not is_field and not set(turns).isdisjoint(stretches):
+            shared = set(turns).intersection(stretches)
+            if shared and isinstance(state, Field):
+                shared = shared - self._starting_afresh(state) if writer.adds_to_it else set()
+            if shared:
                 return writer
         return None
+
+    def _starting_afresh(self, field: Field) -> set[Stretch]:
+        """Return the code that makes a field's object anew or empties the field, as it would a builder's."""
+        cls, objects = field.owner.cls, self.index.dataflow.objects
+        places = [(site.occurrence.scope, site.occurrence.statement.time) for site in self.index.callers(cls)]
+        for scope, change, _ in objects.own_writes(cls, field.name):
+            is_emptied = last_name(change.node) == "clear" or isinstance(change.value, (ast.List, ast.Constant))
+            places += [(scope, change.time)] if is_emptied else []
+        return {stretch for place in places for stretch in stretches_around(self.index, *place, CALLS_UP)}
 
     def turns_around(self, sink: Cell) -> list[tuple[Scope, ast.While | None]]:
         if not isinstance(sink, Expression):
@@ -196,6 +209,16 @@ class StoredState:
 
 def _is_a_call_of(name: str, node: ast.AST) -> bool:
     return type(node) is ast.Call and last_name(node) == name
+
+
+def _keeps_the_reply(scope: Scope, change: Changed) -> bool:
+    """Say whether a change stores, every time, something that is made of what the model said."""
+    flow = flow_of(scope)
+    if change.how != "set" or change.value is None or flow.conditions(flow.statement_at(change.time)):
+        return False
+    calls = (node for node in inputs_of(scope, change.value, change.time) if isinstance(node, ast.Call))
+    is_a_turn_too = is_a_turn((scope, None)) and not says(scope.name, "compactors")
+    return is_a_turn_too and any(keyword.arg == "messages" for call in calls for keyword in call.keywords)
 
 
 def _records_its_input(scope: Scope, change: Changed, keys: tuple[Key, ...]) -> bool:

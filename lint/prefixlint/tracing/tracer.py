@@ -20,6 +20,7 @@ from prefixlint.index.cells import (
     Expression,
     Field,
     Hop,
+    Result,
     State,
 )
 from prefixlint.index.links import Index
@@ -72,11 +73,16 @@ class TracedFlow:
         steps = []
         for edge in self.route:
             hop = edge.hop
+            if isinstance(edge.to[0], Result) and isinstance(hop.cell, Expression) and self._leaves_its_home(hop.cell):
+                steps.append(Step(hop.cell.scope.module.span(hop.cell.node), "returned", "flow"))
             if hop.at and hop.how in _NOTES:
                 note = _NOTES[hop.how].format(hop.subject or "the lambda")
                 kind = "text" if hop.how == "text" else "list" if hop.how == "list" else "flow"
                 steps.append(Step(hop.at[0].module.span(hop.at[1]), note, kind))  # type: ignore[arg-type]
         return tuple(steps)
+
+    def _leaves_its_home(self, cell: Expression) -> bool:
+        return cell.scope is self.source.scope and cell.node.lineno != self.source.node.lineno
 
     @cached_property
     def cells(self) -> list[Expression]:
@@ -136,6 +142,8 @@ def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call]
     yield from _flows(graph, histories, (pair for pair in _sources(graph) if pair[1].kind in HISTORY_KINDS))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
     for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
+        if flow.sink.tier == "tools" and any("role" in map(_key, getattr(c.node, "keys", ())) for c in flow.cells):
+            continue  # a helper that copies a whole request key by key seems to move its messages to its tools
         flow.certainty = Certainty.DOUBTFUL if _is_a_records_own(flow) else flow.certainty
         # An id also names folders and keys. It counts where it is written into a sentence.
         yield from (
@@ -206,6 +214,10 @@ def _is_a_records_own(flow: TracedFlow) -> bool:
         return len(fields) > 2
     store = flow.route[fields[0]].hop.cell
     return len(fields) > 1 or not (isinstance(store, Expression) and store.scope.name in CONSTRUCTORS)
+
+
+def _key(node: ast.expr | None) -> object:
+    return getattr(node, "value", None)
 
 
 def _is_prose(cell: Cell) -> bool:

@@ -59,6 +59,7 @@ from collections.abc import Iterator
 from prefixlint.analyses.cost import cost
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.findings import TraceStep
+from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Certainty, Pace
@@ -72,7 +73,10 @@ def check(layout: Layout) -> Iterator[Report]:
     if has_no_cache(layout):
         return
     roles = Prefix.of(layout).roles
-    for path in layout.shape.cache_key:
+    scope = layout.context.levels[0].occurrence.scope
+    # Headers that are made with an object last as long as it does.
+    is_made_once = layout.is_partial and (scope.parent is None or scope.name in CONSTRUCTORS)
+    for path in () if is_made_once else layout.shape.cache_key:
         key = layout.setting(path)
         for leaf in layout.leaves_of(key):
             influence = None if leaf.fork else roles.influence(leaf)
