@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from prefixlint.analyses.roles import REQUEST_DATA, Influence, Roles
 from prefixlint.analyses.stakes import Slight, Stakes
+from prefixlint.analyses.triggers import size_tests
 from prefixlint.findings import Severity
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Block, Marker
@@ -44,7 +45,7 @@ class Prefix:
         layout = self.layout
         leaves = list(layout.deciders("tools"))
         # Code that adds the system message only if there is none yet sends the same prompt either way.
-        if not layout.is_partial or len(layout.tier("system")) > 1:
+        if not layout.is_partial or len({block.span for block in layout.tier("system")}) > 1:
             leaves += layout.deciders("system")
         leaves += [
             (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
@@ -133,11 +134,14 @@ class Prefix:
             and influence.pace is Pace.REQUEST
             and not history[0].around.repeats[:1]
             and influence.kind != "question"
-            and not self._waits_for_a_long_history(block)
+            and not self._waits_for_a_long_history(block, influence)
         )
 
-    def _waits_for_a_long_history(self, block: Block) -> bool:
+    def _waits_for_a_long_history(self, block: Block, influence: Influence) -> bool:
         """A summary is put in only when the history has grown past some size, and then stays."""
+        found = self.layout.context.statement_at(influence.span)
+        if found and size_tests(self.layout.context.index, found[0], found[1].time):
+            return True
         tests = (branch.test for branch in block.around.branches if branch.test)
         leaves = (leaf for test in tests for leaf in self.layout.leaves_of(test.value.cheaply(LIMITS.detail_steps)))
         return any("len" in leaf.operations and leaf.operations & {"Gt", "GtE", "Lt", "LtE"} for leaf in leaves)

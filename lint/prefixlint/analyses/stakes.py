@@ -45,7 +45,8 @@ class Stakes:
             return "own block"
         if marker or self._has_much_to_share:
             return ""
-        if (layout.is_one_shot and influence.kind in REQUEST_DATA) or self._lists_its_own_folder(influence):
+        is_data = influence.kind in REQUEST_DATA or influence.leaf.fork
+        if (layout.is_one_shot and is_data) or self._lists_its_own_folder(influence):
             return "little shared"
         if self._serves_one_job and (layout.shape.agent or self._is_settled_before_the_turns(influence)):
             return "one job"
