@@ -11,9 +11,10 @@ from prefixlint.analyses.stakes import Slight, Stakes
 from prefixlint.analyses.triggers import size_tests
 from prefixlint.findings import Severity
 from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.limits import LIMITS
-from prefixlint.values.kinds import Unknown
+from prefixlint.values.kinds import Choice, Unknown
 from prefixlint.values.trail import Certainty, Pace
 
 _A_PAGE = 2_000
@@ -46,7 +47,7 @@ class Prefix:
         leaves = list(layout.deciders("tools"))
         # Code that adds the system message only if there is none yet sends the same prompt either way.
         if not layout.is_partial or len({block.span for block in layout.tier("system")}) > 1:
-            leaves += layout.deciders("system")
+            leaves += (pair for pair in layout.deciders("system") if not self._is_the_history_again(*pair))
         leaves += [
             (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
         ]
@@ -54,6 +55,11 @@ class Prefix:
         # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
         printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
         return [p for p in found if p[1].kind != "argument" or getattr(p[1].leaf.value, "identity", 0) not in printed]
+
+    def _is_the_history_again(self, block: Block, leaf: Leaf) -> bool:
+        """A loop that replaces its list of messages keeps the system message that opens it."""
+        is_worked_out = any(getattr(own.value, "kind", "") == "call" for own in self.layout.walk(block).leaves)
+        return isinstance(leaf.value, Choice) and bool(self.layout.history) and not is_worked_out
 
     @cached_property
     def stakes(self) -> Stakes:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
-from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger
+from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger, size_tests
 from prefixlint.evaluation.functions import result_of
 from prefixlint.flow.access_paths import ADDERS
 from prefixlint.flow.inputs import names_in
@@ -174,7 +174,9 @@ def _is_compaction(layout: Layout, cut: Cut, has_own_trigger: bool) -> bool:
     if module is None:
         return False
     function, machine = module.scope_at(cut.span.line), layout.context.levels[0].frame.machine
-    guards = callers_triggers(index, function)
+    found = None if has_own_trigger else layout.context.statement_at(cut.span)
+    own = [(found[0], guard) for guard in size_tests(index, found[0], found[1].time)] if found else []
+    guards = own or callers_triggers(index, function)
     if guards is None:
         return not has_own_trigger and says(function.name, "compactors")
     triggers = [pair for scope, guard in guards for pair in _triggers(machine.open_frame(scope).test(guard))]
