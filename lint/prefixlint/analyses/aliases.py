@@ -112,7 +112,7 @@ def is_kept_history(index: Index, alias: Alias) -> bool:
     if fields:
         is_made_here = any(isinstance(b, Changed) and b.how == "set" and len(b.path) == len(fields) for b in bindings)
         return name == scope.receiver and says(fields[-1], "histories") and not is_made_here
-    made = [binding for binding in bindings if not isinstance(binding, Changed)]
+    made = [binding for binding in bindings if not isinstance(binding, Changed) and binding.time != alias.time]
     for loop in index.symbols.flow(scope).statement_at(alias.time).loops:
         grows = any(_adds(binding) and loop.start < binding.time <= loop.end for binding in bindings)
         if grows and all(binding.time <= loop.start for binding in made) and _takes_turns(loop, alias):
@@ -233,11 +233,14 @@ def _variable(index: Index, alias: Alias, node: ast.Name) -> Iterator[Alias]:
         index.project.needs_definition(node.id)
         time = outer.statements_on(scope.span.line)[0].time if scope.parent.parent and outer.statements else 1 << 30
         yield replace(alias.to(node, time=time), scope=scope.parent, entries=())
-    attached = max([alias.attached, *(_attaches(b, path) for b in bindings if isinstance(b, Changed))])
+    attaching = [(len(b.path), _attaches(b, path)) for b in bindings if isinstance(b, Changed)]
+    older = replace(alias, attached=max([alias.attached, *(steps for _, steps in attaching)]))
     for binding in bindings:
-        older = replace(alias, attached=attached)
-        if isinstance(binding, Changed):
-            yield from _change(index, alias if binding.how == "set" else older, binding)
+        if isinstance(binding, Changed) and binding.how == "set":
+            deeper = [steps for depth, steps in attaching if depth > len(binding.path)]
+            yield from _change(alias if not deeper else replace(alias, attached=max(deeper)), binding)
+        elif isinstance(binding, Changed):
+            yield from _change(older, binding)
         elif isinstance(binding, Parameter) and binding.name != scope.receiver:
             yield from _given(index, older, binding.name)
         elif isinstance(binding, Assigned) and all(isinstance(step, int) for step in binding.unpack):
@@ -266,7 +269,7 @@ def _leads_along(keys: tuple[Key, ...], path: Steps) -> bool:
     )
 
 
-def _change(index: Index, alias: Alias, change: Changed) -> Iterator[Alias]:
+def _change(alias: Alias, change: Changed) -> Iterator[Alias]:
     if not _leads_along(change.path, alias.path):
         return
     node, rest = change.node, alias.path[len(change.path) :]

@@ -36,7 +36,7 @@ def markers_lost(layout: Layout) -> Iterator[Evidence]:
     if not index.symbols.files_with(Use.MENTION, _KEY, occurrence.scope.module.path):
         return
     for section, (to_blocks, to_list) in _SECTIONS.items():
-        if any(layout.blocks[marker.index].tier == section for marker in layout.markers):
+        if any(layout.blocks[marker.index].tier == section for marker in layout.markers if not marker.edit):
             continue
         starts = list(_argument(occurrence, section))
         made = [(a, "rebuilt") for start in starts for a in _ends(index, start, to_blocks) if entries_of(a.node)]
@@ -68,20 +68,19 @@ def _loss_at(index: Index, made: Alias, kind: str) -> Iterator[Evidence]:
         texts = list(_ends(index, made.to(made.node.args[0]), (Pick(),)))
     else:
         texts = [made.to(value) for key, value in entries_of(made.node).items() if key in _PAYLOADS]
-    # Code that speaks of markers where it loses them has some reason to.
-    if _KEY in names_in(made.scope.nodes) and made.scope is not _maker(index, texts):
-        return
-    for text in texts:
-        read = key_read(text.node)
-        if read and read[1] in _PAYLOADS and (marker := _marker_of(index, text.to(read[0]))):
-            yield Evidence(kind, made.span, made.scope.module.snippet(made.node), ((marker.span, "the marker"),))
-            return
+    marker = next((found for text in texts for found in _markers_beside(index, text)), None)
+    # Code that speaks of markers where it loses them has some reason to, unless it has just made them.
+    if marker and (marker.scope is made.scope or _KEY not in names_in(made.scope.nodes)):
+        yield Evidence(kind, made.span, made.scope.module.snippet(made.node), ((marker.span, "the marker"),))
 
 
-def _maker(index: Index, texts: list[Alias]) -> Scope | None:
-    reads = ((text, key_read(text.node)) for text in texts)
-    markers = (_marker_of(index, text.to(read[0])) for text, read in reads if read)
-    return next((marker.scope for marker in markers if marker), None)
+def _markers_beside(index: Index, text: Alias) -> Iterator[Alias]:
+    """Yield the marker of the block that a text or a name is read from."""
+    read = key_read(text.node)
+    if read and read[1] in _PAYLOADS:
+        outer = key_read(read[0])
+        block = outer[0] if outer and outer[1] == "function" else read[0]
+        yield from filter(None, [_marker_of(index, text.to(block))])
 
 
 def _marker_of(index: Index, block: Alias) -> Alias | None:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from prefixlint.analyses.aliases import Alias, Pick, aliases, bindings_of, is_kept_history
 from prefixlint.analyses.helpers import Evidence, Helper, tests_on
-from prefixlint.analyses.triggers import callers_triggers, follows_a_failure, size_tests
+from prefixlint.analyses.triggers import callers_triggers, follows_a_failure, is_a_limit, size_tests
 from prefixlint.flow.graph import Assigned, Changed, Loop
 from prefixlint.flow.inputs import conditions_at, inputs_of, key_read, names_in, whole_number
 from prefixlint.flow.occurrences import Occurrence, occurrences_in
 from prefixlint.index.links import Index
 from prefixlint.knowledge.markers import KEYS
-from prefixlint.knowledge.vocabulary import is_turn_role, role_in_class, says
-from prefixlint.requests.cues import entries_of, grows_its_text, puts_first
+from prefixlint.knowledge.vocabulary import is_turn_role, role_in_class, says, words_of
+from prefixlint.requests.cues import drops_first, entries_of, grows_its_text, puts_first
 from prefixlint.source.module import Scope, last_name
 from prefixlint.span import Span
 from prefixlint.tracing.histories import takes_the_older
@@ -33,12 +33,35 @@ def edits_alone(helper: Helper) -> Iterator[Evidence]:
         ):
             notes = [(kept.span, "this history is kept")]
             yield Evidence("growth", module.span(target), module.snippet(target), tuple(notes))
+        elif isinstance(node, ast.Call) and drops_first(node) and (test := _drops_just_enough(index, found)):
+            yield Evidence(
+                "window", module.span(node), module.snippet(node), ((module.span(test), "only until it fits"),)
+            )
     if _takes_a_history(helper.scope):
         yield from edits_by_age(index, helper.scope)
 
 
 def _takes_a_history(function: Scope) -> bool:
     return any(says(name, "histories") for name in function.parameters)
+
+
+def _drops_just_enough(index: Index, found: Occurrence) -> ast.expr | None:
+    """Return the test of a loop that drops turns until their tokens fit, if no higher limit has to be passed first."""
+    scope, loop = found.scope, next(reversed(found.statement.loops), None)
+    if loop is None or not isinstance(loop.node, ast.While):
+        return None
+    words = {word for name in names_in(ast.walk(loop.node.test)) for word in words_of(name)}
+    limits = _limits_in(loop.node.test)
+    if not limits or words.isdisjoint({"token", "tokens"}) or follows_a_failure(scope, found.statement):
+        return None
+    earlier = (guard.test for guard in size_tests(index, scope, loop.start) if guard.test)
+    is_deeper = any(_limits_in(test).isdisjoint(limits) for test in earlier)
+    return None if is_deeper or callers_triggers(index, scope) is not None else loop.node.test
+
+
+def _limits_in(test: ast.expr) -> set[str]:
+    compares = (node for node in ast.walk(test) if isinstance(node, ast.Compare) and is_a_limit(node))
+    return {ast.unparse(node.comparators[0]) for node in compares}
 
 
 def _why_it_moves_the_start(index: Index, found: Occurrence, call: ast.Call) -> list[tuple[Span, str]]:
@@ -119,12 +142,21 @@ def edits_by_age(index: Index, function: Scope) -> Iterator[Evidence]:
                 continue
             if _is_rare(index, function, statement.time, older) or names_in(ast.walk(found.node)) & {*KEYS}:
                 continue
+            if not isinstance(found.node, ast.Assign) and not _is_a_returned_turn(index, function, found.node):
+                continue
             assert isinstance(found.node, (ast.expr, ast.stmt))
             edited = found.node.targets[0] if isinstance(found.node, ast.Assign) else found.node
             yield Evidence(
                 "edit", module.span(edited), module.snippet(older), ((module.span(older), "this picks them"),)
             )
             return
+
+
+def _is_a_returned_turn(index: Index, function: Scope, node: ast.AST) -> bool:
+    starts = (
+        Alias(function, way.value, way.time, (Pick(),)) for way in index.symbols.flow(function).exits if way.value
+    )
+    return any(alias.node is node for start in starts for alias in aliases(index, start))
 
 
 def _is_new_content(node: ast.AST) -> bool:

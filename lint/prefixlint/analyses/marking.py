@@ -16,7 +16,7 @@ from prefixlint.index.links import Index
 from prefixlint.knowledge.markers import CACHING_SWITCHES, KEYS, MOST_MARKERS
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.requests.cues import entries_of, is_a_block
-from prefixlint.source.module import last_name
+from prefixlint.source.module import Scope, last_name
 from prefixlint.span import Span
 
 _ANTHROPIC_KEYS = ("cache_control", "cachePoint")
@@ -84,6 +84,19 @@ def stores_of(index: Index, marking: Occurrence, depth: int = 2) -> Iterator[Sto
         is_returned |= isinstance(node, ast.Return)
     for site in index.callers(scope)[:_MOST_CALLERS] if is_returned and depth else ():
         yield from stores_of(index, site.occurrence, depth - 1)
+        yield from _put_back(scope, site.occurrence)
+
+
+def _put_back(helper: Scope, call: Occurrence) -> Iterator[Store]:
+    """Yield the store in `history = marked(history)`, if the helper picks a turn from the end."""
+    statement = call.statement.node
+    if isinstance(statement, ast.Assign) and isinstance(call.node, ast.Call) and statement.value is call.node:
+        target = statement.targets[0]
+        picks = (node.slice for node in helper.nodes if isinstance(node, ast.Subscript))
+        last = next((pick for pick in picks if (whole_number(pick) or 0) < 0), None)
+        for given in call.node.args if last else ():
+            if ast.unparse(given) == ast.unparse(target):
+                yield Store(Alias(call.scope, given, call.statement.time), target, last)
 
 
 def _is_a_reply(node: ast.AST) -> bool:
@@ -128,8 +141,12 @@ def calls_on(alias: Alias) -> list[tuple[Span, str]]:
 
 def _stays(index: Index, store: Store, alias: Alias) -> bool:
     own = [Pick(Expression(store.holder.scope, store.key, store.holder.time), False)] if store.key else []
-    pick = next((step for step in (*alias.path, *own) if isinstance(step, Pick)), None)
-    if pick is None or not follows_the_end(pick) or not is_kept_history(index, alias):
+    # A list that is copied item by item keeps its order, so any pick of the turn on the way counts.
+    ways = [(*step.path, *own) for step in alias.route if len(step.path) <= len(alias.path)]
+    depth = sum(isinstance(step, Pick) for step in (*alias.path, *own))
+    picks = [found[0] for way in ways if len(found := [s for s in way if isinstance(s, Pick)]) == depth > 0]
+    pick = next(filter(follows_the_end, picks), None)
+    if pick is None or not is_kept_history(index, alias):
         return False
     tests = tests_on(alias.route)
     is_for_the_system = any(
@@ -137,7 +154,7 @@ def _stays(index: Index, store: Store, alias: Alias) -> bool:
         for test in tests
     )
     is_counted = any(whole_number(test) == MOST_MARKERS for test in tests) or any(
-        isinstance(test, ast.Call) and last_name(test) in ("sum", "any") and names_in(ast.walk(test)) & {*KEYS}
+        isinstance(test, ast.Call) and last_name(test) in ("sum", "len") and names_in(ast.walk(test)) & {*KEYS}
         for test in tests
     )
     return not is_counted and not (is_for_the_system and pick.number is None and "user" not in names_in(tests))

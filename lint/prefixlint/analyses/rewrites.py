@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -68,6 +68,17 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
             yield Rewrite("insert", step.span, f"{step.subject}(...)", (), block)
 
 
+def one_edit_each(layout: Layout, found: Iterable[Rewrite]) -> Iterator[Rewrite]:
+    """A function that changes old turns in several ways is mended once."""
+    seen = set()
+    for rewrite in sorted(found, key=lambda rewrite: rewrite.span):
+        module = layout.context.module(rewrite.span.path) if rewrite.kind == "edit" else None
+        function = module.scope_at(rewrite.span.line) if module else None
+        if function is None or function not in seen:
+            yield rewrite
+        seen.add(function)
+
+
 def _further_back(layout: Layout) -> Iterator[Rewrite]:
     """Yield what is done to the history in callers and helpers that the layout itself had no room for."""
     block = layout.history[0]
@@ -76,7 +87,11 @@ def _further_back(layout: Layout) -> Iterator[Rewrite]:
         source = flow.source
         if source.kind == "editor":
             yield from within(LIMITS.section_steps // 2, partial(_edits_in, layout, block, flow), ())
-        elif source.span not in seen and not _is_half_of_a_split(flow) and not _only_picks_positions(flow):
+        elif (
+            (source.form != "slice" or source.span not in seen)
+            and not _is_half_of_a_split(flow)
+            and not _only_picks_positions(flow)
+        ):
             yield from within(LIMITS.section_steps, partial(_window, layout, block, flow), ())
 
 
@@ -86,16 +101,15 @@ def _is_half_of_a_split(flow: TracedFlow) -> bool:
 
 
 def _only_picks_positions(flow: TracedFlow) -> bool:
-    """A loop over the end of a list that adds to no list cuts nothing."""
-    loops = (
-        loop
-        for loop in flow.source.scope.nodes
-        if isinstance(loop, ast.For) and any(loop.iter is c.node for c in flow.cells)
-    )
-    return flow.source.form == "slice" and any(
-        ADDERS.isdisjoint(names_in(ast.walk(loop))) and not any(isinstance(n, ast.Yield) for n in ast.walk(loop))
-        for loop in loops
-    )
+    """A loop over the end of a list that stores by position, or adds to no list, cuts nothing."""
+    passed = {cell.node for cell in flow.cells} if flow.source.form == "slice" else ()
+    for loop in (node for node in flow.source.scope.nodes if isinstance(node, ast.For) and node.iter in passed):
+        nodes = list(ast.walk(loop))
+        stores = (node.slice for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
+        adds = not ADDERS.isdisjoint(names_in(nodes)) or any(isinstance(node, ast.Yield) for node in nodes)
+        if not adds or getattr(loop.target, "id", "") in names_in(stores):
+            return True
+    return False
 
 
 def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:

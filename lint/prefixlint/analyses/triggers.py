@@ -26,7 +26,7 @@ def size_tests(index: Index, scope: Scope, time: int) -> list[Guard]:
 
 def _measures(index: Index, scope: Scope, nodes: list[ast.AST], depth: int) -> bool:
     names = names_in(nodes)
-    if any(map(_is_a_limit, nodes)) and any(says(name, "sizes") for name in names):
+    if any(map(is_a_limit, nodes)) and any(says(name, "sizes") for name in names):
         return True
     calls = [node for node in nodes if isinstance(node, ast.Call)][:_MOST_CALLERS]
     if any(says(last_name(call), "compactors") for call in calls):
@@ -41,7 +41,7 @@ def _is_a_predicate(index: Index, function: Scope) -> bool:
     return any(isinstance(a, (ast.Compare, ast.BoolOp)) or getattr(a, "value", None) is True for a in answers)
 
 
-def _is_a_limit(node: ast.AST) -> bool:
+def is_a_limit(node: ast.AST) -> bool:
     if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], _ORDERINGS):
         return False
     return all(whole_number(side) not in (0, 1, 2) for side in (node.left, *node.comparators))
@@ -85,10 +85,10 @@ def fills_its_trigger(index: Index, scope: Scope, walk: ast.expr) -> bool | None
     loop = next(node for node in scope.nodes if isinstance(node, ast.For) and node.iter is walk)
     time = index.symbols.flow(scope).statements_on(loop.lineno)[0].time
     tests = [node for guard in size_tests(index, scope, time) if guard.test for node in ast.walk(guard.test)]
-    limits = {node.id for test in tests if _is_a_limit(test) for node in ast.walk(test) if isinstance(node, ast.Name)}
+    limits = {node.id for test in tests if is_a_limit(test) for node in ast.walk(test) if isinstance(node, ast.Name)}
     if not tests:
         return None
-    stops = (node.comparators[0] for node in ast.walk(loop) if isinstance(node, ast.Compare) and _is_a_limit(node))
+    stops = (node.comparators[0] for node in ast.walk(loop) if isinstance(node, ast.Compare) and is_a_limit(node))
     budget = [node for stop in stops for node in inputs_of(scope, stop, time)]
     shared = {node for test in tests if isinstance(test, ast.Name) for node in inputs_of(scope, test, time)}
     is_scaled = any(

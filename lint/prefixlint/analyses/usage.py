@@ -178,7 +178,8 @@ def _records(module: Module, lines: list[int]) -> Iterator[Tally]:
     for occurrence in occurrences_on(module, lines):
         node, read = occurrence.node, key_read(occurrence.node)
         given = names_in(node.args) if isinstance(node, ast.Call) else set()
-        if not (read and read[1] in _READS) and given.isdisjoint(_READS):
+        is_stored = isinstance(getattr(node, "ctx", None), ast.Store)
+        if is_stored or (not (read and read[1] in _READS) and given.isdisjoint(_READS)):
             continue
         names = names_in(occurrence.scope.nodes)
         is_kept = isinstance(occurrence.statement.node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return))

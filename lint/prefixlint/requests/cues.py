@@ -29,6 +29,7 @@ _KEYS = (
     "input_schema",
     "content",
     "insert",
+    "pop",
     *ROUTING_KEYS,
 )
 
@@ -156,6 +157,13 @@ def puts_first(call: ast.Call) -> bool:
     return False
 
 
+def drops_first(call: ast.Call) -> bool:
+    match call:
+        case ast.Call(ast.Attribute(holder, "pop"), [ast.Constant(0 | 1)]):
+            return says(last_name(holder), "histories")
+    return False
+
+
 def grows_its_text(node: ast.stmt) -> ast.expr | None:
     """Return the content that a statement adds more to."""
     match node:
@@ -216,6 +224,7 @@ class Cues:
             return is_body(entries)
         return (
             puts_first(node)
+            or drops_first(node)
             or is_given_the_system_role(node)
             or takes_a_prompt(node, entries)
             or sends_its_first_argument(node)

@@ -85,9 +85,10 @@ def check(layout: Layout) -> Iterator[Report]:
     minimum = layout.minimum if layout.model else _HIGHEST_MINIMUM
     if extent.least < minimum * BYTES_PER_TOKEN or Prefix.of(layout).exposures or any(markers_lost(layout)):
         return
-    is_chat = bool(layout.history) and _is_added_to(layout)
+    may_be_marked = marks_anything(layout.context.index)
+    is_chat = bool(layout.history) and (not may_be_marked or _is_added_to(layout))
     unseen = [block for block in layout.blocks if block.is_many and not (block.is_history and is_chat)]
-    if (unseen or not extent.is_whole) and marks_anything(layout.context.index):
+    if (unseen or not extent.is_whole) and may_be_marked:
         return  # a marker may be in what the code here does not show
     loops, pause = layout.context.loops, layout.context.pause
     is_repeated = (bool(loops) or is_chat) and not (pause and pause[0] > _LONGEST_LIFE)

@@ -71,7 +71,7 @@ from prefixlint.analyses.cost import cost
 from prefixlint.analyses.editors import edits_alone
 from prefixlint.analyses.helpers import Helper
 from prefixlint.analyses.prefix import has_no_cache
-from prefixlint.analyses.rewrites import rewrites
+from prefixlint.analyses.rewrites import one_edit_each, rewrites
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report
@@ -95,7 +95,7 @@ _A_FEW_MESSAGES = 6
 def check(layout: Layout) -> Iterator[Report]:
     if has_no_cache(layout):
         return
-    for rewrite in rewrites(layout):
+    for rewrite in one_edit_each(layout, rewrites(layout)):
         steps = [TraceStep(rewrite.span, "old turns change here", "cause"), *flow(rewrite.trail)]
         steps += [TraceStep(rewrite.cause, "this picks them")] if rewrite.cause else []
         behind = (m for m in layout.markers if m.index >= rewrite.block.index and m.level != "implicit")
