@@ -9,6 +9,7 @@ from prefixlint.index.carried import carried_key, carried_writes
 from prefixlint.index.facts import Use
 from prefixlint.knowledge.hooks import frameworks
 from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.placeholders import reply_keys
 from prefixlint.source.module import Scope
 from prefixlint.values.kinds import Unknown
 
@@ -28,6 +29,8 @@ def is_changed_by_steps(layout: Layout, value: Unknown, chooses: bool) -> bool:
         return False
     path = tuple(step for step in value.path if isinstance(step, (str, int)))
     key = carried_key(symbols, context.levels[-1].occurrence.scope, value.text, path)
+    if key and key[0] in dict(reply_keys(symbols, layout.shape)):
+        return True
     writers = [write.scope for write in carried_writes(symbols, str(key[0]))] if key else []
     # What a step stores may be the same each time, but then there would be no need to test it.
     return chooses and any(_runs_in_the_loop(layout, writer) for writer in writers)

@@ -41,7 +41,8 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
             ):
                 node, parameters = found.node, found.scope.parameters.keys()
                 symbols.flow(found.scope)
-                if isinstance(node, ast.Dict) and isinstance(found.statement.node, ast.Return) and parameters & holders:
+                is_an_update = parameters & holders or getattr(found.parent, "arg", "") == "update"
+                if isinstance(node, ast.Dict) and isinstance(found.statement.node, ast.Return) and is_an_update:
                     values = (
                         value
                         for name, value in zip(node.keys, node.values, strict=True)

@@ -23,6 +23,8 @@ class Hook:
     question: Names = ()
     counters: Names = ()
     state: str = ""
+    context: str = ""
+    runs: Names = ()
     tool: str = ""
     handler: str = ""
     returns: str = ""
@@ -34,6 +36,7 @@ class Hook:
 class Option:
     api: str
     calls: Names = ()
+    as_dict: str = ""
     effect: str = ""
     needs: Names = ()
     when: Names = ()

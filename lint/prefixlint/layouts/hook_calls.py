@@ -84,6 +84,8 @@ class HookCall:
         yield from (("question", path, newest) for path in hook.question)
         yield from (("counter", path, NONE) for path in hook.counters)
         yield from (("state", f"{hook.state}.{key}", lazy.get()) for key, lazy in prompt.state.items() if hook.state)
+        if prompt.contexts:
+            yield "state", hook.context, either(prompt.contexts)
         if hook.tool:
             yield (
                 "tool",

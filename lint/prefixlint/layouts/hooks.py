@@ -8,12 +8,13 @@ from functools import partial
 from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.functions import Bound
 from prefixlint.evaluation.objects import aged
-from prefixlint.knowledge.hooks import Hook, frameworks
+from prefixlint.knowledge.hooks import Hook, Option, frameworks
 from prefixlint.knowledge.requests import Shape, matches
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.hook_calls import HookCall
 from prefixlint.layouts.options import with_option
 from prefixlint.layouts.prompt import Prompt
+from prefixlint.layouts.runs import contexts_given
 from prefixlint.limits import LIMITS
 from prefixlint.requests.paths import value_at
 from prefixlint.requests.reducers import conversation
@@ -35,7 +36,7 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.lists import members
-from prefixlint.values.meter import within
+from prefixlint.values.meter import share_of, within
 from prefixlint.values.trail import Step, Trail
 from prefixlint.values.truth import alternatives
 
@@ -56,7 +57,10 @@ class Hooks:
             return value
         caps = tuple(step for step in value.trail if step.kind == "format")
         if hook := frameworks().hook(self.shape.api, "instructions"):
-            prompt = Prompt(EMPTY_LIST, (), conversation(self.span))
+            reads = hook.context.rpartition(".")[2] in (getattr(node, "attr", "") for node in value.target.scope.nodes)
+            given = contexts_given(self.machine, hook, self.context.levels[0].occurrence) if reads else iter(())
+            contexts = within(LIMITS.detail_steps, lambda: tuple(given), ())
+            prompt = Prompt(EMPTY_LIST, (), conversation(self.span), contexts=contexts)
             arguments = HookCall(hook, value.target, prompt, self.span, {}).arguments._replace(at=self.span)
         else:
             scope = value.target.scope
@@ -78,7 +82,7 @@ class Hooks:
         way = (Step(span, "handed to the framework"), *way)
         for item in within(LIMITS.section_steps, lambda: list(_items(value_at(holder, path))), [PAST_LIMIT]):
             follow = partial(self._through, prompt, item, runs_as or path.rpartition(".")[2], way)
-            after = within(LIMITS.section_steps, follow, None) if len(way) <= _DEEPEST else None
+            after = within(min(LIMITS.section_steps, share_of(1 / 3)), follow, None) if len(way) <= _DEEPEST else None
             if after is None:
                 self.context.unfollowed_hooks.append(_named(item, span, path))
             prompt = after or prompt
@@ -86,7 +90,7 @@ class Hooks:
 
     def _through(self, prompt: Prompt, item: Value, name: str, way: Trail) -> Prompt | None:
         if isinstance(item, Record):
-            options = [option for option in self.options if matches(item.type, option.calls)]
+            options = [option for option in self.options if _describes(option, item, name)]
             for option in options:
                 prompt = with_option(prompt, option, item, way, self.called)
                 for path in option.holds:
@@ -129,13 +133,15 @@ class Hooks:
         return None if any(isinstance(arm, Unknown) and arm.kind in ("call", "limit") for arm in made) else after
 
 
+def _describes(option: Option, item: Record, keyword: str) -> bool:
+    return option.as_dict == keyword if item.type == "dict" else matches(item.type, option.calls)
+
+
 def _items(value: Value) -> Iterator[Value]:
-    """Yield each hook in a list, in a mapping of lists, or by itself."""
+    """Yield each hook in a list, or by itself."""
     for arm in alternatives(value):
         if isinstance(arm, Seq):
             yield from (inner for item in members(items_of(arm)) for inner in _items(item))
-        elif isinstance(arm, Record) and arm.type == "dict":
-            yield from (inner for lazy in arm.fields.values() for inner in _items(lazy.get()))
         elif not isinstance(arm, Const) and arm is not CIRCULAR:
             yield arm
 

@@ -13,6 +13,7 @@ from prefixlint.evaluation.library.formats import Filler, Hole, missing
 from prefixlint.evaluation.library.jinja import render_dialect
 from prefixlint.flow.occurrences import occurrences_on, statements_on
 from prefixlint.index.facts import Use
+from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.contents import Contents
 from prefixlint.requests.cues import last_word
@@ -156,25 +157,26 @@ class Placeholders:
 
     def _replies(self, names: list[str], text: Value) -> Iterator[Record]:
         """Yield the keys that agents store their replies under."""
-        if not self.shape.stores_reply:
-            return
         # Handing one step's reply to the next is what such keys are for, so it takes a long prompt to be worth mending.
         extent = Contents().extent(text)
         has_file = any(isinstance(part, Unknown) and part.kind == "fixed" for part in getattr(text, "parts", ()))
         certainty = Certainty.LIKELY if has_file or extent.most >= _A_PAGE else Certainty.DOUBTFUL
-        for key, span in self.machine.project.remembered(("replies", self.shape.api), self._reply_keys):
+        for key, span in reply_keys(self.symbols, self.shape):
             if key in names:
                 reply = Varying("request-data", Pace.REQUEST, span, f"the reply stored under {key}")
                 yield Record({key: Lazy(reply.via(Step(span, "", "quiet", certainty=certainty)))}, self.span)
 
-    def _reply_keys(self) -> list[tuple[str, Span]]:
-        found = []
-        for name in dict.fromkeys(map(last_word, self.shape.calls)):
-            for module, lines in self.symbols.uses(Use.CALL, name):
-                for scope, _, node in occurrences_on(module, lines):
-                    self.symbols.flow(scope)
-                    self.machine.project.needs_uses(self.shape.stores_reply)
+
+def reply_keys(symbols: Symbols, shape: Shape) -> list[tuple[str, Span]]:
+    """Return the keys of the state under which the project's agents keep their replies."""
+
+    def work_out() -> Iterator[tuple[str, Span]]:
+        symbols.project.needs_uses(shape.stores_reply)
+        for name in dict.fromkeys(map(last_word, shape.calls)):
+            for module, lines in symbols.uses(Use.CALL, name):
+                for _, _, node in occurrences_on(module, lines):
                     for keyword in node.keywords if isinstance(node, ast.Call) else ():
-                        if keyword.arg == self.shape.stores_reply and isinstance(keyword.value, ast.Constant):
-                            found.append((str(keyword.value.value), module.span(keyword)))
-        return found
+                        if keyword.arg == shape.stores_reply and isinstance(keyword.value, ast.Constant):
+                            yield str(keyword.value.value), module.span(keyword)
+
+    return symbols.project.remembered(("replies", shape.api), lambda: list(work_out())) if shape.stores_reply else []

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from prefixlint.requests.messages import content_of, role_of
 from prefixlint.span import Span
-from prefixlint.values.access import field
 from prefixlint.values.combine import concat, each, items_of
 from prefixlint.values.kinds import EMPTY_TEXT, Const, Lazy, Record, Seq, Value
 from prefixlint.values.lists import joined
@@ -20,6 +19,8 @@ class Prompt(NamedTuple):
     messages: Value
     state: Mapping[Hashable, Lazy] = {}
     """What earlier hooks have stored for later ones."""
+    contexts: tuple[Value, ...] = ()
+    """What the runs are given for the hooks to read."""
 
 
 def _content(value: Value) -> Value:
@@ -31,7 +32,8 @@ def system_text(prompt: Prompt) -> Value:
         if isinstance(value, Seq):
             return joined(EMPTY_TEXT, value.items, lambda block: each(block, text))
         if isinstance(value, Record):
-            return each(_content(value) if role_of(value) else field(value, "text"), text)
+            inner = content_of(value)
+            return EMPTY_TEXT if inner is value else each(inner, text)
         return EMPTY_TEXT if is_nothing(value) else value
 
     return concat([each(part, text) for part in prompt.system])

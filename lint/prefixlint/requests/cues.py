@@ -128,6 +128,18 @@ def names_system_text(function: str) -> bool:
     return is_named_so and not says(words_of(function)[0], "handlers")
 
 
+def adds_system_text(method: str) -> bool:
+    if not method.endswith(("_instructions", "_system_prompt", "_system_instruction")):
+        return False
+    return any(word in ("append", "extend") for word in words_of(method)[:1])
+
+
+def is_adding_system_text(call: ast.Call) -> bool:
+    """As in `request.append_instructions(text)`, which hooks do for each request."""
+    given = call.args[-1] if call.args else entries_of(call).get("instructions")
+    return isinstance(call.func, ast.Attribute) and adds_system_text(call.func.attr) and given is not None
+
+
 def stored_key(node: ast.AST) -> str:
     """Return the attribute or key that a statement stores something other than a constant in."""
     match node:
@@ -191,7 +203,10 @@ def _first_word(pattern: str) -> str:
 class _IsCue(dict[str | None, bool]):
     def __missing__(self, word: str | None) -> bool:
         self[word] = found = word is not None and (
-            word in _KEYS or word in vocabulary().system_fields or bool(MARKER_WORD.match(word) or role_in_class(word))
+            adds_system_text(word)
+            or word in _KEYS
+            or word in vocabulary().system_fields
+            or bool(MARKER_WORD.match(word) or role_in_class(word))
         )
         return found
 
@@ -225,6 +240,7 @@ class Cues:
         return (
             puts_first(node)
             or drops_first(node)
+            or is_adding_system_text(node)
             or is_given_the_system_role(node)
             or takes_a_prompt(node, entries)
             or sends_its_first_argument(node)

@@ -47,6 +47,11 @@ _WRAPPER = Shape(
     question=vocabulary().question_fields,
     partial=True,
 )
+# By how many arguments are positional; the text is the last.
+_ADDED = [
+    Shape("text added to a system prompt", system=(path,), partial=True, each_turn=True)
+    for path in ("instructions", "0", "1")
+]
 _BODY = Shape(
     "a request body",
     body=("body",),
@@ -109,7 +114,10 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
     elif cues.is_tool_schema(node, entries):
         yield lambda at: _draft(TOOL, "tools", Seq((_schema(node, at),)), at, node)
     elif isinstance(node, ast.Call):
-        if cues.takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node):
+        if cues.is_adding_system_text(node):
+            shape = _ADDED[min(len(node.args), 2)]
+            yield lambda at: Draft(shape, from_arguments(arguments_of(node, at)))
+        elif cues.takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node):
             yield lambda at: _wrapper(node, at)
         elif has_templates and last_name(node) in (*cues.TEMPLATE_USES, *cues.TEMPLATE_MAKERS):
             yield lambda at: _template(node, at)
