@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cli.scratch import CALLER, CLEAN, CLOCK, CLOCK_HELPER, DATE, STEADY_HELPER, UNSORTED
+from prefixlint_rules import catalogue
 
 
 def test_a_clean_run_says_how_much_it_saw(scratch):
@@ -130,7 +131,7 @@ def test_the_cache_is_written_unless_refused(scratch):
 
 def test_rule_lists_and_explains(scratch):
     listed = scratch.run("rule").stdout.splitlines()
-    assert len(listed) == len(json.loads(scratch.run("rule", "--output-format", "json").stdout)) == 28
+    assert len(listed) == len(json.loads(scratch.run("rule", "--output-format", "json").stdout)) == len(catalogue())
     page = scratch.run("rule", "clock-in-prefix").stdout
     assert page == scratch.run("rule", "pfx101").stdout
     assert page.startswith("# clock-in-prefix (PFX101)\n")

@@ -119,7 +119,9 @@ def _first_turn(index: Index, found: Occurrence, target: ast.expr) -> Alias | No
 def _is_for_each_request(index: Index, alias: Alias) -> bool:
     """Say whether the function that holds the list sends it, or returns it to one that does."""
     functions = [alias.scope, *(site.occurrence.scope for site in index.callers(alias.scope)[:4])]
-    is_stored = isinstance(alias.path[0], str) or index.symbols.flow(alias.scope).statement_at(alias.time).loops
+    loops = index.symbols.flow(alias.scope).statement_at(alias.time).loops
+    made = [binding.time for binding in bindings_of(index, alias) if not isinstance(binding, Changed)]
+    is_stored = isinstance(alias.path[0], str) or (loops and all(time <= loops[0].start for time in made))
     calls = (call for function in functions for call in function.calls)
     return bool(is_stored) and any(
         "messages" in entries_of(call) and says(last_name(call), "senders") for call in calls

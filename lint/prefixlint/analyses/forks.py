@@ -9,8 +9,9 @@ from typing import NamedTuple
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Tier
 from prefixlint.span import Span
+from prefixlint.values.access import field
 from prefixlint.values.combine import same
-from prefixlint.values.kinds import Unknown
+from prefixlint.values.kinds import Const, Unknown
 from prefixlint.values.truth import alternatives, string
 
 _TOOL_WORDS = ("tool_calls", "tool_use")
@@ -33,6 +34,8 @@ def forks(layout: Layout) -> Iterator[Fork]:
     for main in layout.siblings():
         if main.is_prewarm or main.shape.agent or not (main.markers or main.syntax != "anthropic" or layout.is_prewarm):
             continue
+        if not layout.is_prewarm and _is_another_arm_of_its_adapter(layout, main):
+            continue
         if layout.is_prewarm and _is_warmed_by(main, layout):
             found = [*_changed_tiers(layout, main), *_changed_settings(layout, main)]
         elif not layout.is_prewarm and _shares_history(layout, main) and _has_the_model_of(layout, main):
@@ -45,6 +48,18 @@ def forks(layout: Layout) -> Iterator[Fork]:
         own = next(((a, b) for a, b in zip(mine, theirs, strict=False) if a != b), None)
         if found and own:
             yield Fork(main, tuple(found), *own)
+
+
+def _is_another_arm_of_its_adapter(layout: Layout, main: Layout) -> bool:
+    """Say whether the other request only sends what it is given, by a function that this one's task passes through."""
+    task, scopes = layout.tier("messages")[-1], [level.occurrence.scope for level in layout.context.levels]
+    texts = [task.content, *getattr(task.content, "parts", ()), field(task.content, "text")]
+    places = [task.span, *(text.at for text in texts if isinstance(text, Const))]
+    asker = max((depth for depth, scope in enumerate(scopes) if any(map(scope.span.contains, places))), default=0)
+    outermost = main.context.levels[-1].occurrence.scope
+    is_given = any(getattr(origin, "owner", None) == outermost.span for origin in main.history_origins.values())
+    callers = (site.occurrence.scope for site in layout.context.index.callers(outermost))
+    return bool(asker) and is_given and not {outermost, *callers}.isdisjoint(scopes[:asker])
 
 
 def drops_the_tools(layout: Layout) -> Span | None:

@@ -77,7 +77,8 @@ def _asked_about(index: Index, alias: Alias) -> list[ast.AST]:
     for scope in dict.fromkeys(step.scope for step in alias.route):
         for call in (call for call in scope.calls if call in asked and _is_asked(scope, call)):
             targets = [callee.target for callee in index.callees(Expression(scope, call.func, 1 << 30))[:2]]
-            found += (node for target in targets if isinstance(target, Scope) for node in target.nodes)
+            flows = (index.symbols.flow(target) for target in targets if isinstance(target, Scope))
+            found += (node for flow in flows for node in flow.scope.nodes)
     return found + picking
 
 

@@ -42,6 +42,7 @@ def markers_on_each(helper: Helper) -> Iterator[Evidence]:
 def _is_capped_later(helper: Helper) -> bool:
     """Clearing the old markers first does not help, but taking off all but four does."""
     module = helper.scope.module
+    helper.index.project.needs_whole(module.path)
     return removes_markers(helper.index, {module.path}) and MOST_MARKERS in map(whole_number, ast.walk(module.tree))
 
 

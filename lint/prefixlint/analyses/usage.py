@@ -13,7 +13,9 @@ from prefixlint.evaluation.iteration import inside
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.inputs import inputs_of, key_read, names_in
 from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_on
+from prefixlint.index.cells import ITSELF, Object, State, expression_at
 from prefixlint.index.facts import Use
+from prefixlint.index.links import Index
 from prefixlint.knowledge.usage import CACHE_COUNTS, INCLUDED_IN, SPLIT_COUNTS
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
@@ -59,7 +61,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     if not (reading or any(layout.markers for layout in requests.values())) or not marks_anything(survey.index):
         return
     survey.project.needs_whole(module.path)
-    yield from _records(module, reading)
+    yield from _records(survey.index, module, reading)
     # Counts are called tokens in nearly any code, and only those lines are parsed.
     counting = (number for number, line in enumerate(module.lines, 1) if "oken" in line or "usage" in line)
     for scope, statement in statements_on(module, counting):
@@ -149,6 +151,8 @@ def _tally(
         home = module.scope_at(source.value.at.line) if source.value.at.path == module.path else scope
         names = names_in(home.nodes)
         is_split = not names.isdisjoint(_READS) and "input_tokens_details" not in names
+        reads = (inner for inner in ast.walk(node) if getattr(inner, "attr", "") in SPLIT_COUNTS["input"])
+        is_split &= not any(_is_own_record(survey.index, occurrence, read) for read in reads)
     if is_split:
         counts = frozenset(count for count, _ in counted if count)
         use: Literal["sum", "limit"] = "limit" if is_limit else "sum"
@@ -173,7 +177,7 @@ def _count_of(survey: Survey, leaf: Leaf, module: Module) -> str | None:
     return _COUNT_NAMED.get(str(value.path[-1]))
 
 
-def _records(module: Module, lines: list[int]) -> Iterator[Tally]:
+def _records(index: Index, module: Module, lines: list[int]) -> Iterator[Tally]:
     """Yield where counts are kept, in a file that never mentions writes."""
     for occurrence in occurrences_on(module, lines):
         node, read = occurrence.node, key_read(occurrence.node)
@@ -187,11 +191,26 @@ def _records(module: Module, lines: list[int]) -> Iterator[Tally]:
         has_the_rest = all(names.intersection(SPLIT_COUNTS[count]) for count in ("input", "output"))
         attributes = {inner.attr for inner in occurrence.scope.nodes if isinstance(inner, ast.Attribute)}
         is_mixed = names & _OPENAI_DETAILS or "prompt_tokens" in attributes
-        if is_kept and has_the_rest and not is_printed and not is_mixed:
+        if is_kept and has_the_rest and not is_printed and not is_mixed and not _is_own_record(index, occurrence, node):
             assert isinstance(node, ast.expr)
             if not any(map(_names_the_writes, names_in(ast.walk(module.tree)))):
                 yield Tally("record", module.span(node), module.snippet(node), frozenset({"input", "output", "read"}))
             return
+
+
+def _is_own_record(index: Index, where: Occurrence, node: ast.AST) -> bool:
+    """A class of the project may give a provider's name to a count that it has worked out otherwise."""
+    if not isinstance(node, ast.Attribute):
+        return False
+    pending: list[State] = [(expression_at(where, node.value), (ITSELF,))]
+    seen = set[State]()
+    for state in pending:
+        if isinstance(state[0], Object):
+            return True
+        if state not in seen and len(seen) < LIMITS.breadth:
+            seen.add(state)
+            pending += (hop[:2] for hop in index.dataflow.hops(*state))
+    return False
 
 
 def _names_the_writes(name: str) -> bool:
