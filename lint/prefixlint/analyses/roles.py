@@ -239,6 +239,8 @@ class Roles:
         # What was given up on has no place of its own, so any two such values would pass for one.
         if value.kind in ("fixed", "limit", "turns") or (value.kind == "name" and not value.at.path):
             return None
+        if leaf.fork and value.path[-1:] == ("role",):
+            return None  # an adapter sorts messages by their roles, and adds nothing
         is_history, path = self._history_path(value)
         if is_history:
             if path and isinstance(path[0], int) and path[0] < 0:

@@ -8,11 +8,14 @@ from prefixlint.span import Span
 
 def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the dearest."""
-    kept = []
+    kept, findings = [], list(findings)
+    causes = {finding.cause for finding in findings if finding.rule == "request-data-in-prefix"}
     taken: set[tuple[str, Span]] = set()
     for finding in sorted(findings, key=_precedence):
         keys = {(finding.code, finding.cause), (finding.code, finding.span)}
         keys |= {(finding.code, step.span) for step in finding.trace if step.kind == "write"}
+        if finding.rule == "request-data-in-prefix":  # a lookup is often made by another one
+            keys |= {(finding.code, step.span) for step in finding.trace if step.span in causes}
         if taken.isdisjoint(keys):
             kept.append(finding)
         taken |= keys

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from prefixlint.index.cells import (
     ITEM,
     ITSELF,
+    MARKS,
     ORDER,
     RESULT,
     Comprehension,
@@ -134,6 +135,14 @@ def _copied(node: ast.DictComp) -> ast.expr | None:
         ]:
             is_items = isinstance(source, ast.Call) and last_name(source) == "items" and (key, value) == (first, second)
             return getattr(getattr(source, "func", None), "value", None) if is_items else None
+    return None
+
+
+def copied_by_key(loop: ast.AST, key: object, path: Path) -> ast.expr | None:
+    """Return the mapping whose entries a loop stores under their own keys, if one fixed key is wanted."""
+    match getattr(loop, "target", None), getattr(loop, "iter", None), key, path:
+        case ast.Tuple([ast.Name(name), _]), ast.Call(ast.Attribute(mapping, "items")), ast.Name(used), (str(step), *_):
+            return mapping if name == used and step not in MARKS else None
     return None
 
 

@@ -22,6 +22,7 @@ from prefixlint.index.cells import (
     key_of,
     wants_order,
 )
+from prefixlint.index.expressions import copied_by_key
 from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.source.module import Scope, last_name
 from prefixlint.values.trail import Pace
@@ -77,7 +78,11 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
         subject = scope.module.snippet(node) if how == "stored" else ""
         return Hop(Expression(scope, value, change.time), wanted, how, (scope, target), subject, None, cap)
 
-    if change.how == "set" and change.value:
+    wanted_key = path[len(keys) - 1 : len(keys)] if is_blind else ()
+    loops = flow_of(scope).statement_at(change.time).loops if wanted_key else ()
+    if original := next(filter(None, (copied_by_key(loop.node, keys[-1].part, wanted_key) for loop in loops)), None):
+        yield hop(original, (*wanted_key, *inner), "stored")
+    elif change.how == "set" and change.value:
         yield hop(
             change.value, (*(ITEM if isinstance(s, slice) or s < 0 else s for s in change.unpack), *inner), "stored"
         )

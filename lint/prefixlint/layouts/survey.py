@@ -25,7 +25,7 @@ from prefixlint.limits import LIMITS
 from prefixlint.requests.cues import Cues, is_sending
 from prefixlint.requests.draft import unread
 from prefixlint.requests.finder import sites_in
-from prefixlint.requests.shapes import MARKED, PIECES
+from prefixlint.requests.shapes import MARKED, PIECES, TOOL
 from prefixlint.requests.sinks import sinks_of
 from prefixlint.requests.sites import Site
 from prefixlint.source.module import Module
@@ -223,6 +223,8 @@ def _needs_callers(layout: Layout) -> bool:
     """Say whether the outermost function's callers could change what the rules make of a layout."""
     if layout.shape is MARKED:
         return any(marker.edit for marker in layout.markers) or not layout.markers
+    if layout.shape is TOOL:
+        return False  # all that can vary in one definition is traced
     if not layout.is_partial and _has_much_to_lose(layout):
         return True  # loops and parallel calls further out matter
     owner = layout.context.levels[-1].occurrence.scope.span

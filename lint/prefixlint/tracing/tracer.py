@@ -142,8 +142,6 @@ def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call]
     yield from _flows(graph, histories, (pair for pair in _sources(graph) if pair[1].kind in HISTORY_KINDS))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
     for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
-        if flow.sink.tier == "tools" and any("role" in map(_key, getattr(c.node, "keys", ())) for c in flow.cells):
-            continue  # a helper that copies a whole request key by key seems to move its messages to its tools
         flow.certainty = Certainty.DOUBTFUL if _is_a_records_own(flow) else flow.certainty
         # An id also names folders and keys. It counts where it is written into a sentence.
         yield from (
@@ -214,10 +212,6 @@ def _is_a_records_own(flow: TracedFlow) -> bool:
         return len(fields) > 2
     store = flow.route[fields[0]].hop.cell
     return len(fields) > 1 or not (isinstance(store, Expression) and store.scope.name in CONSTRUCTORS)
-
-
-def _key(node: ast.expr | None) -> object:
-    return getattr(node, "value", None)
 
 
 def _is_prose(cell: Cell) -> bool:

@@ -6,6 +6,10 @@ The question, text retrieved for it, a loop's counter, or state that each turn c
 ahead of a breakpoint. Limits and data loaded once are fixed. A short one-shot prompt has nothing to cache, and gets
 a hint.
 
+That includes stored state: a file, table, key or field that is read again for each turn, and that a tool or the turn
+itself writes, or that is looked up by the question or the user. The trace shows both the read and the write. A file
+that nothing writes, and a read that is made once for a conversation, are fixed.
+
 ## Why it costs
 
 The system prompt comes before the history, so a change in it loses the whole conversation on every turn.
@@ -33,7 +37,8 @@ def ask(index, question):
 
 ## Remedy
 
-Put it in the newest user turn. In a conversation, keep it in the history as it was sent.
+Put it in the newest user turn. In a conversation, keep it in the history as it was sent. For stored state, take a
+snapshot when the conversation starts, and send later changes in the newest turn.
 
 ```python
 from pathlib import Path

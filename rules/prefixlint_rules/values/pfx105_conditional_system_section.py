@@ -80,6 +80,11 @@ def check(layout: Layout) -> Iterator[Report]:
     if not exposures:
         yield from _by_configuration(layout)
         return
+    # Data that is printed is reported as such, and the sections that it chooses move with it.
+    if any(e.block.tier == "system" and e.severity != "hint" for e in Prefix.of(layout).printed("lookup", "stored")):
+        exposures = [e for e in exposures if e.influence.kind not in ("lookup", "stored")]
+        if not exposures:
+            return
     first = max(exposures, key=lambda exposure: SEVERITY_RANK[exposure.severity])
     counted = [e.influence for e in exposures if e.severity != "hint" or first.severity == "hint"]
     choices = {entry_of(found): found.leaf.fork for found in counted}
