@@ -28,7 +28,7 @@ class Limits(NamedTuple):
     """Values within values, and sixty for each call within a call. The stack is sized for it."""
     breadth: int = 24
     """Choices that multiply before they are widened, views of one request, and overrides of one method."""
-    records: int = 2
+    records: int = 3
     """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
     access_path: int = 4
     """Keys into one value. A structure that holds itself has paths of any length."""

@@ -24,7 +24,7 @@ from prefixlint.requests.shapes import MARKED
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project, is_test
 from prefixlint.span import Span
-from prefixlint.values.meter import Meter, within
+from prefixlint.values.meter import Exhausted, Meter, within
 from prefixlint.values.trail import Certainty
 from prefixlint_rules import Rule, catalogue
 from prefixlint_rules.support.reports import Report
@@ -51,7 +51,7 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
         with survey.working_on(layout):
             # An agent knows more about its hooks than each of them shows by itself.
             is_whole = not layout.is_partial or bool(layout.context.hooks)
-            (sure if is_whole else tentative).extend(_findings(layout, survey.project))
+            (sure if is_whole else tentative).extend(_findings(layout, survey))
             if is_whole:
                 settled |= set(_judged(layout))
         if layout.shape is not MARKED and not layout.is_superseded:
@@ -101,10 +101,16 @@ def _request(layout: Layout, draws: bool) -> Request:
     )
 
 
-def _findings(layout: Layout, project: Project) -> Iterator[Finding]:
+def _findings(layout: Layout, survey: Survey) -> Iterator[Finding]:
+    overruns = 0
     for rule, code in _rules("check"):
         if layout.shape is not MARKED or getattr(code, "READS_LONE_MARKERS", False):
-            yield from (_finding(rule, report, project) for report in code.check(layout))
+            try:
+                yield from (_finding(rule, report, survey.project) for report in code.check(layout))
+            except Exhausted:
+                # One rule that runs away must not silence the others.
+                layout.is_limited, overruns = True, overruns + 1
+                survey.meter.left = LIMITS.section_steps * 2 >> overruns
 
 
 def _judged(layout: Layout) -> Iterator[tuple[object, ...]]:

@@ -9,6 +9,7 @@ from prefixlint.knowledge.entries import built_in
 Meaning = Literal[
     "senders",
     "tools",
+    "setters",
     "handlers",
     "askers",
     "sessions",

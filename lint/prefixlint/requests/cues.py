@@ -118,6 +118,16 @@ def takes_a_prompt(call: ast.Call, entries: Entries) -> bool:
     return not all(isinstance(text, ast.Constant) for text in texts) if texts else is_sending(call)
 
 
+def sets_system_text(call: ast.Call) -> bool:
+    """As in `chat.set_system_prompt(text)`. A system *message* that is added may be a notice on a screen."""
+    return len(call.args) == 1 and not isinstance(call.args[0], ast.Constant) and _is_a_setter(last_name(call))
+
+
+def _is_a_setter(name: str) -> bool:
+    verb, _, rest = name.lstrip("_").partition("_")
+    return rest in vocabulary().system_fields and "message" not in words_of(rest) and says(verb, "setters")
+
+
 def sends_its_first_argument(call: ast.Call) -> bool:
     return bool(call.args) and getattr(call.args[0], "id", "") == "messages" and names_a_sender(last_name(call))
 
@@ -207,6 +217,7 @@ class _IsCue(dict[str | None, bool]):
             or word in _KEYS
             or word in vocabulary().system_fields
             or bool(MARKER_WORD.match(word) or role_in_class(word))
+            or _is_a_setter(word)
         )
         return found
 
@@ -244,6 +255,7 @@ class Cues:
             or is_given_the_system_role(node)
             or takes_a_prompt(node, entries)
             or sends_its_first_argument(node)
+            or sets_system_text(node)
         )
 
     def among(self, facts: Facts, text: str) -> Iterator[int]:

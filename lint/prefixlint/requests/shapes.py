@@ -102,6 +102,8 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
         yield lambda at: _unseen(TOOL, "tools", node, at)
     elif isinstance(node, ast.ClassDef) and cues.is_system_class(node):
         yield lambda at: _unseen(SYSTEM, "system", node, at)
+    elif isinstance(node, ast.Call) and cues.sets_system_text(node):
+        yield lambda at: _draft(SYSTEM, "system", at.value(node.args[0]), at, node)
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
         return
     if cues.is_system_message(node, entries) or _is_positional_system_message(occurrence, node):

@@ -52,7 +52,8 @@ def _list_around(message: Occurrence) -> Cell | None:
 def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
     entries = entries_of(node)
     if shape is SYSTEM:
-        yield "system", getattr(node, "value"), ()  # noqa: B009  # a `return` or an assignment
+        # A setter's call, a `return` or an assignment.
+        yield "system", node.args[0] if isinstance(node, ast.Call) else getattr(node, "value"), ()  # noqa: B009
     elif shape is MESSAGES:
         positional = getattr(node, "elts", None) or getattr(node, "args", [])
         given = [entries[key] for key in _CONTENT if key in entries] or positional[-1:]

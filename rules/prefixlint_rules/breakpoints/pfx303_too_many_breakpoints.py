@@ -106,7 +106,8 @@ def check(layout: Layout) -> Iterator[Report]:
     # One that is placed on the newest few turns shows up again on each form that those turns may take.
     counted = {marker.span: marker for marker in markers if marker.edit and placed[marker].times > 1}
     markers = [marker for marker in markers if counted.get(marker.span, marker) is marker]
-    together = max((_sent_with(marker, markers) for marker in markers), key=len, default=[])
+    firsts = {marker.span: marker for marker in reversed(markers)}  # each form of a block repeats its marker
+    together = max((_sent_with(marker, markers) for marker in reversed(firsts.values())), key=len, default=[])
     total = sum(placed[marker].times for marker in together)
     if total > MOST_MARKERS:
         automatic = ", counting the automatic one" if any(marker.is_automatic for marker in together) else ""
