@@ -72,10 +72,12 @@ def faults(entry):
         if value in paths or (key == "imports" and (pinned(value) or value in packages)):
             continue
         steps = [
-            step for step in re.split("[.=>]", value) if not step.lstrip("-").isdecimal() and step not in OWN_STEPS
+            step
+            for step in re.split("[.=>]", value.removesuffix("!=True"))
+            if not step.lstrip("-").isdecimal() and step not in OWN_STEPS
         ]
         is_known = all(any(fnmatch.filter(vocabulary(package), step) for package in packages) for step in steps)
-        first = re.split("[.=]", value)[0]
+        first = re.split("[.=>!]", value)[0]
         if not is_known or (keywords and key in KEYWORD_KEYS and first in steps and first not in keywords):
             wrong.append(value)
     return wrong

@@ -1,6 +1,7 @@
 """What the pinned packages define, read from their wheels. None of their code is run."""
 
 import ast
+import contextlib
 import fnmatch
 import gzip
 import json
@@ -14,6 +15,7 @@ import tomli
 from benchmarks.corpus import unpacked
 
 from prefixlint.source.parse import parse
+from prefixlint.source.unreadable import Unreadable
 
 PINS = tomli.loads(Path(__file__).with_name("packages.toml").read_text(encoding="utf-8"))
 STANDARD = Path(find_spec("mypy").origin).parent / "typeshed" / "stdlib"
@@ -47,7 +49,9 @@ def parsed(file):
         try:
             return ast.parse(file.read_bytes())
         except SyntaxError:  # newer than this interpreter
-            return parse(file.read_text(encoding="utf-8"))
+            with contextlib.suppress(Unreadable):
+                return parse(file.read_text(encoding="utf-8"))
+    return ast.Module([], [])  # a template for new projects
 
 
 def _bindings(body, home):

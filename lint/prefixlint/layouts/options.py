@@ -48,7 +48,9 @@ def with_option(prompt: Prompt, option: Option, given: Record, way: Trail, calle
 
 def _is_set(given: Record, condition: str) -> bool:
     path, _, least = condition.partition(">")
-    value = value_at(given, path)
+    value = value_at(given, path.removesuffix("!=True"))
+    if path.endswith("!=True") and constant(value) is True:
+        return False
     if least and (number := integer(value)) is not None:
         return number > int(least)
     return is_given(value) and truth(value) is not False

@@ -95,7 +95,7 @@ def _from_yaml(node: Any, file: Span, anchors: dict[int, Value]) -> Value:
     at = file if file.path.endswith((".py", ".ipynb")) else at
     if node.id == "scalar":
         # Only text matters to a prompt; a number or a flag in a file is configuration.
-        return Const(node.value, at) if node.tag.endswith(":str") else Unknown("fixed", at, node.value)
+        return Const(_as_written(node, indent), at) if node.tag.endswith(":str") else Unknown("fixed", at, node.value)
     if id(node) not in anchors:
         anchors[id(node)] = Unknown("fixed", at, "a part of the document that holds itself")
         if node.id == "sequence":
@@ -106,6 +106,15 @@ def _from_yaml(node: Any, file: Span, anchors: dict[int, Value]) -> Value:
                 {key: Lazy(partial(_from_yaml, inner, file, anchors)) for key, inner in pairs}, at
             )
     return anchors[id(node)]
+
+
+def _as_written(node: Any, indent: int) -> str:
+    """Keep the line breaks of a folded template, so that each placeholder is found on its own line."""
+    start, end = node.start_mark, node.end_mark
+    if "{" not in node.value or start.line == end.line or node.style not in (">", None):
+        return str(node.value)
+    lines = start.buffer[start.pointer : end.pointer].split("\n")
+    return "\n".join([line[indent:] for line in lines[1:]] if node.style else lines)
 
 
 def dumped(name: str, arguments: Arguments) -> Value:
