@@ -120,16 +120,19 @@ def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
 def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
     source = flow.source
     at = layout.context.levels[0].frame.machine.open_frame(source.scope).at(source.time)
+    trail = flow.trail
     match source.form, source.node:
         case ("slice", ast.Subscript(slice=ast.Slice(ast.expr() as start))) | ("query", ast.Call(args=[_, start, _])):
-            cut = cut_between(at.value(start), None, source.span, source.text)
+            cut = cut_between(bound := at.value(start), None, source.span, source.text)
+            made = (step for arm in alternatives(bound) for step in arm.trail[:1] if step.span.line != source.span.line)
+            trail = (*(step._replace(note="the start is worked out here") for step in list(made)[:1]), *trail)
         case ("query", ast.Call(args=[count]) | ast.Subscript(slice=ast.Slice(upper=ast.expr() as count))):
             cut = Cut("newest", source.span, source.text, integer(at.value(count)))
         case _:
             cut = Cut("newest", source.span, source.text)
     if cut.keeps != "newest":
         return []
-    view = View(EMPTY_LIST, cut=cut).via(*flow.trail)
+    view = View(EMPTY_LIST, cut=cut).via(*trail)
     if (
         source.form == "loop"
         and (is_close := fills_its_trigger(layout.context.index, source.scope, source.node)) is not None
