@@ -49,20 +49,20 @@ def releases(_):
 
 
 def speed(options):
+    commands = {"check": CHECK, "check --since": [*CHECK, "--since", "HEAD"]}
     with tempfile.TemporaryDirectory() as scratch:
-        root = committed(options.package, Path(scratch, "project").resolve())
-        file = root / options.file
-        text = file.read_text(encoding="utf-8")
-        commands = {"check": CHECK, "check --since": [*CHECK, "--since", "HEAD"]}
+        # Each command has a copy of its own, so that neither reads what the other has just worked out.
+        roots = {name: committed(options.package, Path(scratch, name).resolve()) for name in commands}
+        text = (roots["check"] / options.file).read_text(encoding="utf-8")
+        for name, root in roots.items():
+            Stopwatch(root).command(name, commands[name])
         for where in edits(text, options.phrase, 0):
-            watch = Stopwatch(root)
-            file.write_text(text, encoding="utf-8")
-            for command in commands.values():
-                watch.command("filling the cache", command)
-            # Each command gets an edit of its own, so that neither reads what the other has just worked out.
-            for number, name in enumerate([*commands] * options.rounds):
-                file.write_text(edits(text, options.phrase, number)[where], encoding="utf-8")
-                watch.command(name, commands[name])
+            watch = Stopwatch(None)
+            for number in range(options.rounds):
+                for name, root in roots.items():
+                    (root / options.file).write_text(edits(text, options.phrase, number)[where], encoding="utf-8")
+                    watch.folder = root
+                    watch.command(name, commands[name])
             print(f"An edit {where}")
             watch.show("check")
 
@@ -70,9 +70,9 @@ def speed(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["releases", "speed"])
-    parser.add_argument("--package", default="nanobot-ai==0.3.5")
+    parser.add_argument("--package", default="nanobot-ai==0.1.5.post3")
     parser.add_argument("--file", default="nanobot/agent/context.py", help="a file to edit")
     parser.add_argument("--phrase", default="# Active Skills", help="some words of a prompt in that file")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     {"releases": releases, "speed": speed}[options.measure](options)
