@@ -39,14 +39,18 @@ def base_urls(port):
 
 
 def record(name, section, log):
-    proof, clock, names = PROOFS[name], Clock(), {}
+    record_code(code_of(name, section), PROOFS[name], log)
+
+
+def record_code(code, proof, log):
+    clock, names = Clock(), {}
     with (
         # The examples name no server. If the recorder let a call through, it would get no further than this socket.
         socket.create_server(("127.0.0.1", 0)) as dead_end,
         mock.patch.dict(os.environ, base_urls(dead_end.getsockname()[1])),
         Recorder(clock=clock.now, latency=proof.latency) as recorder,
     ):
-        exec(compile(code_of(name, section), f"<{section} of {name}>", "exec"), names)
+        exec(compile(code, "<example>", "exec"), names)
         if names.get("time") is time:
             names["time"] = SimpleNamespace(**{**vars(time), "sleep": clock.sleep})
         proof.drive(SimpleNamespace(**names))

@@ -28,14 +28,13 @@ Decider = tuple[ast.expr, int]
 def markers_on_each(helper: Helper) -> Iterator[Evidence]:
     for marking in markings(helper):
         value = marker_given(marking.node)
-        found = (
-            next(_loops_around(helper.index, marking, [(value, marking.statement.time)], 2), None) if value else None
-        )
+        found = list(_loops_around(helper.index, marking, [(value, marking.statement.time)], 2)) if value else []
         if found and not _is_capped_later(helper):
-            place, loop = found
-            notes = [(place.scope.module.span(loop.node).first_word(), "once in each pass of this loop")]
-            if place is not marking and isinstance(place.node, ast.Call):
-                notes.insert(0, (place.scope.module.span(place.node), "called for each item"))
+            notes = []
+            for place, loop in found[:_MOST_CALLERS]:
+                if place is not marking and isinstance(place.node, ast.Call):
+                    notes.append((place.scope.module.span(place.node), "called for each item"))
+                notes.append((place.scope.module.span(loop.node).first_word(), "once in each pass of this loop"))
             yield Evidence("items", marker_span(marking), "", tuple(notes))
 
 

@@ -61,7 +61,13 @@ def assemble(
 
     def is_turns(repeat: Repeat) -> bool:
         is_open = isinstance(repeat.over, Unknown) and repeat.over.kind != "fixed" and EACH not in repeat.over.path
-        return is_open or repeat.state is not None or context.is_turn_loop(repeat.loop) or _collects_replies(repeat)
+        return (
+            is_open
+            or repeat.state is not None
+            or context.is_turn_loop(repeat.loop)
+            or _collects_replies(repeat)
+            or _copies_turns(repeat, context)
+        )
 
     flattener = Flattener(span, is_turns)
     continues = shape.agent or shape.each_turn or any(is_given(value_at(arguments, path)) for path in shape.continues)
@@ -131,6 +137,15 @@ _USER = Const("user")
 def _collects_replies(repeat: Repeat) -> bool:
     said = (content_of(item) for item in members(items_of(repeat.body)) if role_of(item) == "assistant")
     return any(isinstance(v, Unknown) and v.kind == "call" and repeat.loop and repeat.loop.contains(v.at) for v in said)
+
+
+def _copies_turns(repeat: Repeat, context: Context) -> bool:
+    """A loop that goes through the history stands in the place of the turn loop that filled it."""
+    made = (
+        item.at for item in members(items_of(repeat.body)) if isinstance(item, Record) and role_of(item) == "assistant"
+    )
+    copier, turns = repeat.loop, context.loops[0].span if context.loops else None
+    return bool(copier and turns and any(turns.contains(place) and not copier.contains(place) for place in made))
 
 
 def _first_given(arguments: Record, paths: tuple[str, ...], allowance: int) -> tuple[str, Value]:
