@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from prefixlint.evaluation.frame import Machine
+from prefixlint.evaluation.iteration import items_visited
 from prefixlint.evaluation.library.clocks import with_format
 from prefixlint.knowledge.entries import Entry
 from prefixlint.knowledge.requests import Shape
@@ -35,7 +36,7 @@ from prefixlint.values.kinds import (
     Value,
     Varying,
 )
-from prefixlint.values.lists import in_stable_order
+from prefixlint.values.lists import Items, in_stable_order, map_items
 from prefixlint.values.meter import within
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import truth
@@ -79,7 +80,9 @@ def _with_history(messages: Value, span: Span) -> Value:
 
 def _tools_at(path: str, shape: Shape, arguments: Record, hooks: Hooks) -> Value:
     tools = within(LIMITS.section_steps, partial(value_at, arguments, path), PAST_LIMIT)
-    if shape.offered_if:
+    if shape.registers:
+        tools = _registered(arguments, hooks.context)
+    elif shape.offered_if:
         tools = _offered(arguments, shape.offered_if[0], hooks)
     elif shape.agent:
         tools = hooks.called(tools)
@@ -117,6 +120,19 @@ def _system(
                     item = item.via(Step(hooks.span, "", "quiet", Pace.CONVERSATION))
                 early.append(placeholders.filled(item))
     return early, late
+
+
+def _registered(arguments: Record, context: Context) -> Value:
+    """Return the tools that a call adds to a server, one for each pass of the loops around it and its callers."""
+    described = {key: lazy for key, lazy in arguments.fields.items() if key in (0, "name", "description")}
+    tools: Items = (Record(described, arguments.at, "tool"),)
+    for level in context.levels:
+        clauses = (clause for node in level.occurrence.ancestors for clause in getattr(node, "generators", ()))
+        loops = level.occurrence.statement.loops
+        walks = [(loop.node.iter, level.frame.at(loop.start)) for loop in loops if hasattr(loop.node, "iter")]
+        for walked, start in reversed([*walks, *((clause.iter, level.at) for clause in clauses)]):
+            tools = map_items(items_visited(walked, start), lambda _, inner=tools: inner)  # type: ignore[misc]
+    return Seq(tools)
 
 
 def _offered(arguments: Record, switch: str, hooks: Hooks) -> Value:

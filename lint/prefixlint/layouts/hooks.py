@@ -36,6 +36,7 @@ from prefixlint.values.kinds import (
     Value,
 )
 from prefixlint.values.lists import members
+from prefixlint.values.mappings import from_arguments
 from prefixlint.values.meter import share_of, within
 from prefixlint.values.trail import Step, Trail
 from prefixlint.values.truth import alternatives
@@ -89,6 +90,8 @@ class Hooks:
         return prompt
 
     def _through(self, prompt: Prompt, item: Value, name: str, way: Trail) -> Prompt | None:
+        if isinstance(item, Unknown) and isinstance(item.receiver, External) and item.arguments and not item.path:
+            item = from_arguments(item.arguments, item.receiver.name.rpartition(".")[0])  # as in `Session.from_url`
         if isinstance(item, Record):
             options = [option for option in self.options if _describes(option, item, name)]
             for option in options:

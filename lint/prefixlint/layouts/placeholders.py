@@ -17,7 +17,7 @@ from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.contents import Contents
 from prefixlint.requests.cues import last_word
-from prefixlint.source.module import FunctionNode, Module, Scope, last_name
+from prefixlint.source.module import Module, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either, items_of
@@ -100,12 +100,11 @@ class Placeholders:
         """Yield what each run is given, in this file and in those that import from it."""
         for name in self.shape.filled_by:
             for module, lines in self._users(name):
+                for hook in (scope for scope in map(module.scope_at, lines) if name in scope.decorators):
+                    yield as_record(result_of(self.machine.open_frame(hook)), self.span)
                 for scope, statement, node in occurrences_on(module, lines):
                     at = self.machine.open_frame(scope).at(statement.time)
-                    if isinstance(node, FunctionNode) and name in map(last_name, node.decorator_list):
-                        prepared = result_of(self.machine.open_frame(module.function(node, scope)))
-                        yield as_record(prepared, self.span)
-                    elif isinstance(node, ast.Call) and last_name(node) == name and not self._runs_another(scope, node):
+                    if isinstance(node, ast.Call) and last_name(node) == name and not self._runs_another(scope, node):
                         arguments = arguments_of(node, at)
                         yield from [from_arguments(arguments)] if self.shape.dialect else ()
                         if inputs := arguments.get(0, "inputs"):

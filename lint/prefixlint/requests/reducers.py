@@ -87,6 +87,10 @@ def _merged(history: Value, new: Value, is_doubtful: bool) -> Value:
             history = each(item.value, lambda arm, old=history: _merged(old, arm, is_doubtful))  # type: ignore[misc]
         elif cut := _removal(item):
             history = windowed(history, cut._replace(is_doubtful=is_doubtful))
+        elif isinstance(item, View) and item.cut and item.cut.keeps == "older" and not is_doubtful:
+            # A message with an old one's id takes its place.
+            is_replaced = any(isinstance(new, Record) and "id" in new.fields for new in members((item,)))
+            history = edited(history, item.cut) if is_replaced else history
     return history
 
 

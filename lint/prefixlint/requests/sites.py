@@ -5,25 +5,23 @@ from __future__ import annotations
 import ast
 import fnmatch
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from prefixlint.evaluation.arguments import arguments_of
 from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound
-from prefixlint.evaluation.iteration import items_visited
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.dataflow import qualified_names
 from prefixlint.knowledge.requests import Shape, matches
-from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.requests.cues import last_word
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.paths import holds, value_at
 from prefixlint.requests.reducers import history_after
 from prefixlint.source.module import Class, FunctionNode, Scope, last_name
 from prefixlint.span import Span
-from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Seq, Unknown, Value
-from prefixlint.values.lists import Items, map_items
+from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
 from prefixlint.values.mappings import as_record, from_arguments, updated
 from prefixlint.values.trail import Pace, Step
 from prefixlint.values.truth import alternatives
@@ -51,7 +49,7 @@ def table_sites(occurrence: Occurrence, shapes: Sequence[Shape]) -> Iterator[Sit
         for decorator in node.decorator_list:
             for shape in shapes:
                 if last_name(decorator) in shape.decorators:
-                    yield Site(occurrence, module.span(decorator), _decorated(shape, occurrence, node, decorator))
+                    yield Site(occurrence, module.span(decorator), _decorated(shape, node, decorator))
     elif isinstance(node, ast.Call):
         # A method that is handed to a helper, as in `retry(client.messages.create, ...)`, takes that call's keywords.
         callees = [node.func, *(arg for arg in node.args[:2] if isinstance(arg, ast.Attribute) and node.keywords)]
@@ -108,29 +106,12 @@ def _read_call(
             record.base is not None and bool(shape.provider) and "." in shape.methods[0] if shape.methods else False
         )
         if all(not needs or any(key in record.fields for key in needs) for needs in (shape.needs, shape.also_needs)):
-            return Draft(shape, _with_effect(record, shape, occurrence, at), is_batch=is_batched(occurrence))
+            if shape.removes:
+                record = record.changed(fields={"messages": Lazy(partial(history_after, at, record.at))})
+            return Draft(shape, record, is_batch=is_batched(occurrence))
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
     return None
-
-
-def _with_effect(arguments: Record, shape: Shape, occurrence: Occurrence, at: ProgramPoint) -> Record:
-    """Add what a call does to later requests, as the part that its entry names."""
-    if shape.removes:
-        return arguments.changed(fields={"messages": Lazy(lambda: history_after(at, arguments.at))})
-    if not shape.registers:
-        return arguments
-    described: dict[Hashable, Lazy] = {
-        key: lazy for key, lazy in arguments.fields.items() if key in vocabulary().rendered
-    }
-    tools: Items = (Record(described, arguments.at, "tool"),)
-    outer = [clause.iter for node in occurrence.ancestors for clause in getattr(node, "generators", ())]
-    walks = [
-        (loop.node.iter, at.frame.at(loop.start)) for loop in occurrence.statement.loops if hasattr(loop.node, "iter")
-    ]
-    for walked, start in reversed([*walks, *((node, at) for node in outer)]):
-        tools = map_items(items_visited(walked, start), lambda _, inner=tools: inner)  # type: ignore[misc]
-    return arguments.changed(fields={**arguments.fields, "function": Lazy(Seq(tools))})
 
 
 def _is_renamed(scope: Scope, callee: ast.expr, at: ProgramPoint) -> bool:
@@ -177,9 +158,7 @@ def _with_body(arguments: Record, shape: Shape) -> Record:
     return arguments
 
 
-def _decorated(
-    shape: Shape, occurrence: Occurrence, function: FunctionNode, decorator: ast.expr
-) -> Callable[[ProgramPoint], Draft | None]:
+def _decorated(shape: Shape, function: FunctionNode, decorator: ast.expr) -> Callable[[ProgramPoint], Draft | None]:
     def read(at: ProgramPoint) -> Draft | None:
         callee = decorator.func if isinstance(decorator, ast.Call) else decorator
         span = at.span(decorator)
@@ -194,7 +173,6 @@ def _decorated(
         owner = at.value(callee.value) if isinstance(callee, ast.Attribute) else value_at(given, "-")
         if shape.receivers and not any(matches(_type_of(arm), shape.receivers) for arm in alternatives(owner)):
             return None
-        given = given.changed(fields={**given.fields, "function": Lazy(value), "self": Lazy(owner)})
-        return Draft(shape, _with_effect(given, shape, occurrence, at))
+        return Draft(shape, given.changed(fields={**given.fields, "function": Lazy(value), "self": Lazy(owner)}))
 
     return read

@@ -5,6 +5,7 @@ from __future__ import annotations
 from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.formats import Filler, braces, missing
 from prefixlint.evaluation.library.jinja import render_source
+from prefixlint.evaluation.library.managed import is_managed
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, items_of
@@ -20,7 +21,7 @@ from prefixlint.values.kinds import (
     Spread,
     Value,
 )
-from prefixlint.values.lists import Items, iterated, map_items
+from prefixlint.values.lists import Items, iterated, map_items, members
 from prefixlint.values.mappings import as_record, from_mapping_call, updated
 from prefixlint.values.truth import string
 
@@ -101,6 +102,9 @@ def rendered(machine: Machine, template: Record, given: Record) -> Value:
             return Seq(map_items(text.items, lambda block: (filled(block),)))
         if isinstance(text, Record):
             return text.changed(fields={**text.fields, "text": Lazy(lambda: filled(field(text, "text")))})
+        if is_managed(text):
+            spare = {key: lazy for key, lazy in values.fields.items() if key not in _named_in(field(template, "body"))}
+            return Filler(machine, braces, values.changed(fields=spare), span).fill(text)
         if syntax in ("jinja2", "mustache"):
             return render_source(machine, text, values, Record({}, span), span)
         return Filler(machine, braces, _completed(values, text, template.at), span).fill(text, None)
@@ -123,6 +127,15 @@ def rendered(machine: Machine, template: Record, given: Record) -> Value:
 
     body = field(template, "body")
     return each(body, lambda arm: Seq(map_items(iterated(arm), message)) if isinstance(arm, Seq) else filled(arm))
+
+
+def _named_in(value: Value) -> set[object]:
+    """Return the variables that the visible messages of a template take."""
+    if isinstance(value, Seq):
+        return {name for item in members(value.items) for name in _named_in(item)}
+    if isinstance(value, Record):
+        return {string(lazy.get()) for lazy in value.fields.values()}
+    return {hole.key for hole in braces(string(value) or "")}
 
 
 def _completed(values: Record, text: Value, span: Span) -> Record:

@@ -15,12 +15,15 @@ from prefixlint.values.mappings import from_mapping_call
 from prefixlint.values.truth import string
 
 
+def is_managed(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.callee.rpartition(".")[2] in frameworks().template_fetchers
+
+
 def filled_template(machine: Machine, template: Unknown, name: str, arguments: Arguments) -> Value | None:
     """Return the text of a managed template, which is taken to print all that it is given."""
-    known = frameworks()
-    if name not in known.template_fillers or template.callee.rpartition(".")[2] not in known.template_fetchers:
+    if name not in frameworks().template_fillers or not is_managed(template):
         return None
-    text = Unknown("fixed", template.at, template.text, hint="str", is_foreign=True)
+    text = Unknown("fixed", template.at, template.text, callee=template.callee, hint="str", is_foreign=True)
     return Filler(machine, braces, from_mapping_call(arguments), arguments.at).fill(text)
 
 
