@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import partial
 
 from prefixlint.evaluation.frame import Machine
@@ -124,8 +125,8 @@ def _system(
 
 def _registered(arguments: Record, context: Context) -> Value:
     """Return the tools that a call adds to a server, one for each pass of the loops around it and its callers."""
-    described = {key: lazy for key, lazy in arguments.fields.items() if key in (0, "name", "description")}
-    tools: Items = (Record(described, arguments.at, "tool"),)
+    shown: dict[Hashable, Lazy] = {k: lazy for k, lazy in arguments.fields.items() if k in (0, "name", "description")}
+    tools: Items = (Record(shown, arguments.at, "tool"),)
     for level in context.levels:
         clauses = (clause for node in level.occurrence.ancestors for clause in getattr(node, "generators", ()))
         loops = level.occurrence.statement.loops

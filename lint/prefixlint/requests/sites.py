@@ -107,7 +107,7 @@ def _read_call(
         )
         if all(not needs or any(key in record.fields for key in needs) for needs in (shape.needs, shape.also_needs)):
             if shape.removes:
-                record = record.changed(fields={"messages": Lazy(partial(history_after, at, record.at))})
+                record = record.changed(fields={"function": Lazy(partial(history_after, at, record.at))})
             return Draft(shape, record, is_batch=is_batched(occurrence))
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
