@@ -30,6 +30,8 @@ class Limits(NamedTuple):
     """Choices that multiply before they are widened, views of one request, and overrides of one method."""
     records: int = 3
     """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
+    record_cells: int = 4_000
+    """Places that lead into the first such record, for one file; half as many for the second, and so on."""
     access_path: int = 4
     """Keys into one value. A structure that holds itself has paths of any length."""
 

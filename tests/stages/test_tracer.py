@@ -10,7 +10,7 @@ HEAD = "import os, time, uuid\nfrom datetime import datetime\nfrom functools imp
 
 def flows(app):
     index = linked(HEAD + app)
-    found = trace(index, [Sink("system", (shown(index), ()))], lambda call: False)
+    found = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
     return {(flow.source.kind, flow.pace.name) for flow in found}
 
 
@@ -52,5 +52,5 @@ def test_nothing_arrives(app):
 
 def test_the_chain_of_callers_is_kept_for_the_evaluator():
     index = linked(HEAD + "def f(x): show(x)\ndef g(x): f(x)\ndef other(): f('a')\ndef h(): g(time.time())")
-    (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False)
+    (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
     assert [site.occurrence.scope.name for site in flow.callers] == ["g", "h"]

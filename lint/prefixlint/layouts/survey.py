@@ -133,13 +133,18 @@ class Survey:
         for views in found:
             sinks = sinks_of(views.site.occurrence, views.root.shape)
             owners.update({sink: views for sink in sinks if sink.tier != "messages" or views.root.history})
-        for flow in trace(self.index, list(owners), is_sending):
+        flows, is_cut_short = trace(self.index, list(owners), is_sending)
+        for flow in flows:
             views = owners[flow.sink]
             if flow.sink.tier == "messages":
                 views.root.history_flows.append(flow)
             else:
                 with self.working_on(views.root):
                     self.flows.append((views.root, flow, self._settle(views, flow)))
+        for views in owners.values() if is_cut_short else ():
+            for layout in views.layouts:
+                self.meter.left = LIMITS.request_steps
+                layout.is_limited |= not within(LIMITS.detail_steps, partial(_is_whole, layout), False)
 
     def _settle(self, views: _Views, flow: TracedFlow) -> str:
         if any(thin.holds(layout, flow) for layout in views.layouts):
@@ -211,6 +216,10 @@ class Survey:
         found = [other for module in modules for other in self.layouts(module, follows_callers=module is own)]
         self.meter.left = left
         return [other for other in found if other is not layout and other.shape is not MARKED]
+
+
+def _is_whole(layout: Layout) -> bool:
+    return layout.extent(layout.tier("tools", "system")).is_whole
 
 
 def _has_much_to_lose(layout: Layout) -> bool:

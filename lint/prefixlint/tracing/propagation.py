@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from prefixlint.index.cells import RESULT, Argument, Effect, Result, State
@@ -12,6 +12,7 @@ from prefixlint.tracing.sources import Source
 from prefixlint.values.trail import Certainty, Pace
 
 _LONGEST_ROUTE = 400  # a helper that is applied to its own result doubles a route; only its ends are shown
+_NEAR_ENOUGH = 500  # a cause is reported once, so having reached a prompt it is followed no further than this
 
 
 class Arrival(NamedTuple):
@@ -28,17 +29,29 @@ class _Call(NamedTuple):
 
 
 class Propagation:
-    def __init__(self, graph: Slice, source: Source, start: State) -> None:
+    """`barren` has the arrivals from which sources of the same kind have reached no sink, and is added to."""
+
+    def __init__(
+        self, graph: Slice, source: Source, start: State, sinks: Container[State], barren: set[Arrival]
+    ) -> None:
         self.source = source
         first = Arrival(start, source.pace, Certainty.SURE)
         self._came: dict[Arrival, tuple[Arrival, Edge, _Call | None] | None] = {first: None}
+        self._best: dict[tuple[State, Arrival | None], Arrival] = {}
         self._calls: dict[Arrival, list[_Call]] = {}
         self._summaries: dict[Arrival, list[_Call]] = {}
         self._inner_routes: dict[Arrival, list[Edge]] = {}
-        self.arrivals = [first]
-        for arrival in self.arrivals:
-            for edge in graph.onward[arrival.state]:
+        self._arrivals = [first]
+        self.at_sinks: list[Arrival] = []
+        for count, arrival in enumerate(self._arrivals):
+            if arrival.state in sinks:
+                self.at_sinks.append(arrival)
+            elif self.at_sinks and count > _NEAR_ENOUGH:
+                return
+            for edge in graph.onward[arrival.state] if arrival not in barren else ():
                 self._follow(arrival, edge)
+        if not self.at_sinks:
+            barren.update(arrival for arrival in self._arrivals if arrival.entry is None)
 
     def _follow(self, here: Arrival, edge: Edge) -> None:
         hop, entry = edge.hop, here.entry
@@ -70,9 +83,12 @@ class Propagation:
         return Arrival(edge.to, pace, here.certainty if is_about_clocks else min(here.certainty, hop.certainty), entry)
 
     def _reach(self, arrival: Arrival, previous: Arrival, edge: Edge, call: _Call | None = None) -> None:
-        if arrival not in self._came:
+        best = self._best.get(place := (arrival.state, arrival.entry))
+        is_news = best is None or arrival.pace > best.pace or arrival.certainty > best.certainty
+        if is_news and arrival not in self._came:
+            self._best[place] = arrival
             self._came[arrival] = previous, edge, call
-            self.arrivals.append(arrival)
+            self._arrivals.append(arrival)
 
     def route(self, arrival: Arrival, stops_at_entry: bool = False) -> list[Edge]:
         """Return the edges from the source to an arrival."""

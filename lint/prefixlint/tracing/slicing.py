@@ -81,8 +81,13 @@ class Slice:
         self._wanted: dict[Scope, list[State]] = {}
         self._widths: Counter[Cell] = Counter()
         self._expanded: set[State] = set()
-        for _ in range(records + 1):
+        self.is_cut_short = False
+        for depth in range(records + 1):
+            most = len(self._expanded) + LIMITS.record_cells // max(depth, 1)
             for state, is_open in self._pending:
+                if depth and len(self._expanded) > most:
+                    self.is_cut_short = True
+                    return
                 self._expand(state, is_open)
             self._pending, self._further = self._further, []
 

@@ -133,23 +133,25 @@ class TracedFlow:
         return list(dict.fromkeys(found))
 
 
-def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Iterator[TracedFlow]:
-    """Yield the worst flow from each source to each sink."""
+class Traced(NamedTuple):
+    flows: list[TracedFlow]
+    """The worst one from each source to each sink."""
+    is_cut_short: bool
+
+
+def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Traced:
     histories = [sink for sink in sinks if sink.tier == "messages"]
     prompts = [sink for sink in sinks if sink.tier != "messages"]
     # Into a history only what cuts or edits it is followed, back to the nearest call that is a request itself.
-    graph = Slice(index, (sink.state for sink in histories), partial(_is_the_list_itself, is_a_request), records=1)
-    yield from _flows(graph, histories, (pair for pair in _sources(graph) if pair[1].kind in HISTORY_KINDS))
+    lists = Slice(index, (sink.state for sink in histories), partial(_is_the_list_itself, is_a_request), records=1)
+    flows = list(_flows(lists, histories, (pair for pair in _sources(lists) if pair[1].kind in HISTORY_KINDS)))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
     for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
         flow.certainty = Certainty.DOUBTFUL if _is_a_records_own(flow) else flow.certainty
         # An id also names folders and keys. It counts where it is written into a sentence.
-        yield from (
-            [flow]
-            if flow.source.kind != "identity" or _is_prose(flow.route[0].to[0] if flow.route else flow.cells[0])
-            else ()
-        )
-    yield from _stored_state(graph, prompts)
+        if flow.source.kind != "identity" or _is_prose(flow.route[0].to[0] if flow.route else flow.cells[0]):
+            flows.append(flow)
+    return Traced([*flows, *_stored_state(graph, prompts)], lists.is_cut_short or graph.is_cut_short)
 
 
 def _sources(graph: Slice) -> Iterator[tuple[State, Source]]:
@@ -161,10 +163,11 @@ def _flows(graph: Slice, sinks: Sequence[Sink], sources: Iterable[tuple[State, S
     for sink in sinks:
         wanted.setdefault(sink.state, []).append(sink)
     worst: dict[tuple[ast.expr, Sink], TracedFlow] = {}
+    barren: dict[str, set[Arrival]] = {}
     for state, source in sources:
-        propagation = Propagation(graph, source, state)
-        for arrival in propagation.arrivals:
-            for sink in wanted.get(arrival.state, ()):
+        propagation = Propagation(graph, source, state, wanted, barren.setdefault(source.kind, set()))
+        for arrival in propagation.at_sinks:
+            for sink in wanted[arrival.state]:
                 known = worst.get((source.node, sink))
                 if known is None or _harm(arrival) > _harm(known):
                     worst[source.node, sink] = TracedFlow(sink, propagation, arrival)
