@@ -267,7 +267,7 @@ def _edit(layout: Layout, block: Block, edit: Edit, outer: Sequence[Test | None]
     is_over_budget = any(not _is_length(size) and _measures_all(layout, size) for size, _ in triggers)
     if (cut or by_age) and not is_over_budget and not any(test and test.is_handler for test in tests):
         cause, text = (cut.span, cut.text) if cut else (by_age.span, by_age.text) if by_age else (None, "")
-        yield Rewrite("edit", edit.span, text, (), block, cause=cause)
+        yield Rewrite("edit", edit.span, text, (), block, not (cut and cut.is_doubtful), cause=cause)
 
 
 def _compares_age(layout: Layout, test: Test) -> bool:

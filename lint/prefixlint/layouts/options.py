@@ -11,7 +11,7 @@ from prefixlint.requests.reducers import edited, windowed
 from prefixlint.span import Span
 from prefixlint.values.kinds import EMPTY_LIST, Choice, Cut, Record, Seq, Value, Varying
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
-from prefixlint.values.truth import constant, integer, string, truth
+from prefixlint.values.truth import alternatives, constant, integer, is_nothing, string, truth
 
 _ROOM_LEFT = 0.75  # a cut to this share of its trigger, or less, leaves room for many turns
 
@@ -30,11 +30,13 @@ def with_option(prompt: Prompt, option: Option, given: Record, way: Trail, calle
     settings = [*option.needs, *(map(str, given.key_spans) if option.calls else ())]
     lines = {place.line: place for place in (*(_place(given, path) for path in settings), given.at)}
     way = (*(Step(place, "part of that option") for line, place in lines.items() if line != span.line), *way)
+    # A limit that is None on some paths is in force only where someone has asked for it.
+    is_doubtful = option.is_default or (bool(setting) and any(map(is_nothing, alternatives(value_at(given, setting)))))
     if option.effect == "window":
-        cut = Cut("newest", span, text, is_doubtful=option.is_default)
+        cut = Cut("newest", span, text, is_doubtful=is_doubtful)
         return prompt._replace(messages=windowed(prompt.messages, cut).via(*way))
     if option.effect == "edit":
-        return prompt._replace(messages=edited(prompt.messages, Cut("older", span, text)))
+        return prompt._replace(messages=edited(prompt.messages, Cut("older", span, text, is_doubtful=is_doubtful)))
     if option.effect == "prints":
         printed = called(value_at(given, setting)).via(Step(span, "written into the system text", "text"))
         return prompt._replace(system=(printed, *prompt.system))

@@ -124,7 +124,7 @@ class Cut(NamedTuple):
     """How many are kept (newest, oldest) or dropped (older, later), if that is known."""
     bound: Value | None = None
     is_doubtful: bool = False
-    """It is a framework's own default, or in a step that may seldom run."""
+    """It is a framework's own default, may be switched off, or is in a step that may seldom run."""
 
 
 class Edit(NamedTuple):
