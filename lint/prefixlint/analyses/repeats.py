@@ -91,6 +91,8 @@ def _deciding_parts(test: ast.expr, holds: bool, is_steady: Callable[[ast.expr],
             return [part for value in values for part in _deciding_parts(value, holds, is_steady)]
         case ast.UnaryOp(ast.Not(), operand):
             return _deciding_parts(operand, not holds, is_steady)
+    if any(says(name, "caches") for name in names_in(ast.walk(test))):
+        return [test]  # the item itself may ask for a marker
     read = key_read(test.left if isinstance(test, ast.Compare) else test)
     return [] if last_name(test) == "isinstance" or (read and read[1] in _KINDS) else [test]
 
