@@ -32,6 +32,8 @@ class Limits(NamedTuple):
     """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
     record_cells: int = 4_000
     """Places that lead into the first such record, for one file; half as many for the second, and so on."""
+    heirs: int = 400
+    """Subclasses of one class, the nearest first. With more it is the root of a framework, and holds no prompt."""
     access_path: int = 4
     """Keys into one value. A structure that holds itself has paths of any length."""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Defined, Flow, Imported
 from prefixlint.index.facts import Facts, Use
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Module, Scope, last_name
 from prefixlint.source.project import Project, is_test
 
@@ -186,6 +187,8 @@ class Symbols:
                 for module, lines in self.uses(Use.BASE, base.name, cls.module.path):
                     heirs = filter(None, map(module.class_at, lines))
                     found += [heir for heir in heirs if base in self.bases(heir) and heir not in found]
+                    if len(found) > LIMITS.heirs:
+                        return found[1:]
             return found[1:]
 
         return self.project.remembered(("descendants", cls), work_out)

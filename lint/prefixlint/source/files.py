@@ -1,5 +1,6 @@
 """The bytes of a project's files, as they were when first read in this run."""
 
+import contextlib
 import hashlib
 import os
 import posixpath
@@ -26,6 +27,7 @@ class Files:
         self._data: dict[str, bytes | None] = dict(buffers)
         self._holding: dict[str, list[str]] = {}
         self._exists: dict[str, bool] = {}
+        self._entries: dict[str, set[str]] = {}
         self._digests: dict[str, str] = {}
 
     def data(self, path: str) -> bytes | None:
@@ -59,8 +61,22 @@ class Files:
         if path.endswith("/"):
             return path in self._folders or self.exists(path + "__init__.py")
         if path not in self._exists:
-            self._exists[path] = path in self.buffers or os.path.isfile(os.path.join(self.root, path))
+            is_on_disk = self._is_listed(path) and os.path.isfile(os.path.join(self.root, path))
+            self._exists[path] = path in self.buffers or is_on_disk
         return self._exists[path]
+
+    def _is_listed(self, path: str) -> bool:
+        """Most paths that an import may mean do not exist, and one listing of a folder rules out many."""
+        folder, name = posixpath.split(path)
+        if name in ("", ".", ".."):
+            return True
+        if folder not in self._entries:
+            self._entries[folder] = set()
+            with contextlib.suppress(OSError, ValueError):
+                self._entries[folder].update(
+                    os.listdir(os.path.join(self.root, folder)) if self._is_listed(folder) else ()
+                )
+        return name in self._entries[folder]
 
     def state(self, read: str) -> str:
         """Return what a noted read would give now.
