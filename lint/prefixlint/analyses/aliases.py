@@ -91,7 +91,7 @@ def aliases(index: Index, start: Alias) -> Iterator[Alias]:
     """Yield the start and all that it comes from, the nearest first."""
     pending, seen = [start], set[object]()
     for alias in pending:
-        key = alias.node, alias.path, alias.is_same, alias.entries
+        key = alias.scope, alias.node, alias.path, alias.is_same, alias.entries
         if key not in seen and len(alias.path) < 7 and len(seen) < LIMITS.breadth * 16:
             seen.add(key)
             yield alias

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.marking import flags_of, is_ever_lowered, is_only_on_copies, markings_at, removes_markers
 from prefixlint.flow.graph import Assigned
+from prefixlint.knowledge.vocabulary import words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
 from prefixlint.limits import LIMITS
@@ -71,6 +72,8 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
     tested = test.value.cheaply(LIMITS.detail_steps)
     if not test.holds and _picks_out_one(test):
         return True
+    if _is_asked_for_by_the_item(test):
+        return False
     if isinstance(tested, Seq):
         return test.holds
     for leaf in layout.leaves_of(tested):
@@ -83,6 +86,12 @@ def _lets_most_through(layout: Layout, test: Test | None) -> bool:
         if not is_of_item and (value.kind in ("call", "name") or leaf.operations & {"In", "NotIn"}):
             return False
     return True
+
+
+def _is_asked_for_by_the_item(test: Test) -> bool:
+    """As in `isinstance(part, CachePoint)`: the caller decides how many there are."""
+    parts = filter(None, test.parts or (test,))
+    return any(part.holds and {"isinstance", "cache"} <= set(words_of(part.text)) for part in parts)
 
 
 def _picks_out_one(test: Test) -> bool:
