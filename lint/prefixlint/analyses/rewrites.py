@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
-from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger, size_tests
+from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger, size_tests, waits_until_it_is_time
 from prefixlint.evaluation.functions import result_of
 from prefixlint.flow.access_paths import ADDERS
 from prefixlint.flow.inputs import names_in
@@ -130,7 +130,9 @@ def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
             cut = Cut("newest", source.span, source.text, integer(at.value(count)))
         case _:
             cut = Cut("newest", source.span, source.text)
-    if cut.keeps != "newest":
+    # To keep the newest turns that fit is also how a compactor's helpers choose what to spare.
+    is_sparing = source.form == "loop" and says(f"{source.scope.module.path} {source.scope.name}", "compactors")
+    if cut.keeps != "newest" or is_sparing:
         return []
     view = View(EMPTY_LIST, cut=cut).via(*trail)
     if (
@@ -191,6 +193,8 @@ def _is_compaction(layout: Layout, cut: Cut, has_own_trigger: bool) -> bool:
     if module is None:
         return False
     function, machine = module.scope_at(cut.span.line), layout.context.levels[0].frame.machine
+    if waits_until_it_is_time(index, function, cut.span.line):
+        return True
     found = None if has_own_trigger else layout.context.statement_at(cut.span)
     own = [(found[0], guard) for guard in size_tests(index, found[0], found[1].time)] if found else []
     guards = own or callers_triggers(index, function)

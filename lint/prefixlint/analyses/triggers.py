@@ -24,6 +24,13 @@ def size_tests(index: Index, scope: Scope, time: int) -> list[Guard]:
     ]
 
 
+def waits_until_it_is_time(index: Index, scope: Scope, line: int) -> bool:
+    """Say whether a line runs only once a predicate such as `should_compact(...)` has said so."""
+    guards = (g for found in index.symbols.flow(scope).statements_on(line) for g in conditions_at(scope, found.time))
+    calls = (node for guard in guards if guard.test for node in ast.walk(guard.test) if isinstance(node, ast.Call))
+    return any(says(last_name(call), "compactors") for call in calls)
+
+
 def _measures(index: Index, scope: Scope, nodes: list[ast.AST], depth: int) -> bool:
     names = names_in(nodes)
     if any(map(is_a_limit, nodes)) and any(says(name, "sizes") for name in names):
