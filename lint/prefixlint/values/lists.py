@@ -159,7 +159,9 @@ def in_stable_order(items: Items) -> Items:
     """Return the items as `sorted` gives them."""
 
     def listed(value: Value) -> Value:
-        return Seq(in_stable_order(iterated(value))) if isinstance(value, (Seq, Record)) else value
+        spend()
+        has_items = isinstance(value, Seq) or (isinstance(value, Record) and value.type == "dict")
+        return Seq(in_stable_order(iterated(value))) if has_items else value
 
     found: list[Value] = []
     for item in items:
