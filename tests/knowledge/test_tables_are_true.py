@@ -22,7 +22,7 @@ pytestmark = pytest.mark.on_demand
 # Keys whose values are prose, choices of prefixlint's own, or names in users' code.
 OWN_KEYS = {"api", "provider", "syntax", "kind", "pace", "form", "text", "default-format"}
 OWN_KEYS |= {"retrievals", "services", "histories", "identities"}
-OWN_KEYS |= {"effect", "returns", "runs-as", "role", "default"}
+OWN_KEYS |= {"effect", "returns", "runs-as", "role", "default", "by"}
 # Keys whose values are import paths. So is any other dotted value that starts with a pinned package.
 IMPORT_KEYS = {"calls", "receivers", "transparent", "formatters", "stable", "ambient"}
 # Keys whose values start with a keyword of the entry's own call.
@@ -31,7 +31,7 @@ KEYWORD_KEYS = {"system", "tools", "messages", "question", "when", "unless", "fo
 OWN_STEPS = {"self", "function"}
 
 MODELS = built_in("models.toml")["models"]
-OTHER_TABLES = sorted({file.name for file in Path(knowledge.__file__).parent.glob("*.toml")} - {"models.toml"})
+OTHER_TABLES = sorted({file.name for file in Path(knowledge.__file__).parent.glob("*.toml")} - {"models.toml", "vocabulary.toml"})
 
 
 def strings(value, key=""):
@@ -62,14 +62,15 @@ def faults(entry):
     paths = [value for key, value in found if is_import_path(key, value)]
     wrong = [path for path in paths if not any(definitions(path if "." in path else f"builtins.{path}"))]
 
-    named = [*paths, *entry.get("imports", ()), *PINS["apis"].get(entry.get("api"), ())]
+    named = [*paths, *entry.get("imports", ()), *entry.get("packages", ()), *PINS["apis"].get(entry.get("api"), ())]
     packages = {package for name in named for package in pinned(name.split(".")[0]) or [name.split(".")[0]]}
     packages = [package for package in packages if modules(package)]
     if "api" not in entry:  # of no one library
         packages += ["pathlib", "multiprocessing", *PINS["apis"]["any"]]
     keywords = keywords_of(entry)
     for key, value in found:
-        if value in paths or (key == "imports" and (pinned(value) or value in packages)):
+        top = value.split(".")[0]
+        if value in paths or (key in ("imports", "packages") and (pinned(top) or top in packages)):
             continue
         steps = [
             step
