@@ -22,16 +22,18 @@ pytestmark = pytest.mark.on_demand
 # Keys whose values are prose, choices of prefixlint's own, or names in users' code.
 OWN_KEYS = {"api", "provider", "syntax", "kind", "pace", "form", "text", "default-format"}
 OWN_KEYS |= {"retrievals", "services", "histories", "identities"}
-OWN_KEYS |= {"effect", "returns", "runs-as", "role", "default", "by"}
+OWN_KEYS |= {"effect", "returns", "runs-as", "role", "default", "by", "lines"}
 # Keys whose values are import paths. So is any other dotted value that starts with a pinned package.
-IMPORT_KEYS = {"calls", "receivers", "transparent", "formatters", "stable", "ambient"}
+IMPORT_KEYS = {"runners", "calls", "receivers", "transparent", "formatters", "stable", "ambient"}
 # Keys whose values start with a keyword of the entry's own call.
 KEYWORD_KEYS = {"system", "tools", "messages", "question", "when", "unless", "format", "sorts-tools"}
 # The steps of a path that are no library's.
 OWN_STEPS = {"self", "function"}
 
 MODELS = built_in("models.toml")["models"]
-OTHER_TABLES = sorted({file.name for file in Path(knowledge.__file__).parent.glob("*.toml")} - {"models.toml", "vocabulary.toml"})
+OTHER_TABLES = sorted(
+    {file.name for file in Path(knowledge.__file__).parent.glob("*.toml")} - {"models.toml", "vocabulary.toml"}
+)
 
 
 def strings(value, key=""):

@@ -54,3 +54,11 @@ def test_the_chain_of_callers_is_kept_for_the_evaluator():
     index = linked(HEAD + "def f(x): show(x)\ndef g(x): f(x)\ndef other(): f('a')\ndef h(): g(time.time())")
     (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
     assert [site.occurrence.scope.name for site in flow.callers] == ["g", "h"]
+
+
+@pytest.mark.parametrize(("given", "certainty"), [("", "DOUBTFUL"), ("True", "SURE"), ("flag", "SURE")])
+def test_a_branch_that_the_call_does_not_take_is_in_doubt(given, certainty):
+    app = f"def g(timed=False):\n  if timed: return str(time.time())\n  return ''\ndef f(flag): show(g({given}))"
+    index = linked(HEAD + app)
+    (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
+    assert flow.certainty.name == certainty

@@ -46,16 +46,23 @@ def forks(layout: Layout) -> Iterator[Fork]:
             return
         mine, theirs = ([other.span, *other.context.callers] for other in (layout, main))
         own = next(((a, b) for a, b in zip(mine, theirs, strict=False) if a != b), None)
+        if own and not layout.is_prewarm and (asker := _asker(layout)) and mine[asker] != theirs[-1]:
+            own = mine[asker], own[1]  # the functions below it only hand the request on
         if found and own:
             yield Fork(main, tuple(found), *own)
 
 
-def _is_another_arm_of_its_adapter(layout: Layout, main: Layout) -> bool:
-    """Say whether the other request only sends what it is given, by a function that this one's task passes through."""
+def _asker(layout: Layout) -> int:
+    """Return how many calls above the request its last turn is written."""
     task, scopes = layout.tier("messages")[-1], [level.occurrence.scope for level in layout.context.levels]
     texts = [task.content, *getattr(task.content, "parts", ()), field(task.content, "text")]
     places = [task.span, *(text.at for text in texts if isinstance(text, Const))]
-    asker = max((depth for depth, scope in enumerate(scopes) if any(map(scope.span.contains, places))), default=0)
+    return max((depth for depth, scope in enumerate(scopes) if any(map(scope.span.contains, places))), default=0)
+
+
+def _is_another_arm_of_its_adapter(layout: Layout, main: Layout) -> bool:
+    """Say whether the other request only sends what it is given, by a function that this one's task passes through."""
+    asker, scopes = _asker(layout), [level.occurrence.scope for level in layout.context.levels]
     outermost = main.context.levels[-1].occurrence.scope
     is_given = any(getattr(origin, "owner", None) == outermost.span for origin in main.history_origins.values())
     callers = (site.occurrence.scope for site in layout.context.index.callers(outermost))
@@ -152,7 +159,10 @@ def _changed_tiers(layout: Layout, main: Layout) -> list[str]:
         is_open = any(block.around.branches for other in (layout, main) for block in other.tier(tier))
         is_known = mine == texts[0] and theirs == texts[1] and not is_open
         is_missing = bool(mine) != bool(theirs) and not (main.arguments.base and mine)
-        if is_missing or (is_known and mine != theirs) or (mine and mine.isdisjoint(theirs) and any(texts)):
+        # What is handed to either one may well be the other's.
+        is_given = layout.is_partial and mine - texts[0] and theirs - texts[1]
+        is_other = mine and mine.isdisjoint(theirs) and any(texts) and not is_given
+        if is_missing or (is_known and mine != theirs) or is_other:
             found.append(tier)
     return found
 

@@ -14,9 +14,10 @@ from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.carried import accumulates, carried_key, carried_writes
 from prefixlint.index.facts import Use
 from prefixlint.index.parameters import argument_hops
-from prefixlint.knowledge.vocabulary import says
+from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
+from prefixlint.requests.shapes import TOOL
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
@@ -43,6 +44,7 @@ REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "cou
 _OPEN = ("parameter", "argument")
 _DEEPEST_CALL = 3
 _NEAR_CALLS = 3
+_COUNTS = (("tokens",), ("requests",))
 _WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE"})
 
 
@@ -123,6 +125,9 @@ class Roles:
 
     def _is_far_fetched(self, found: Influence) -> bool:
         leaf = found.leaf
+        is_in_a_tool = leaf.fork and self.layout.shape is TOOL and found.kind in REQUEST_DATA
+        if self.layout.is_a_piece and ((found.kind == "state" and not found.text) or is_in_a_tool):
+            return True  # that it is made again for each request is not in sight
         if not leaf.fork:
             # Which of its variables a template prints is not known if its text is not.
             return found.kind == "identity" and "template" in leaf.operations
@@ -254,7 +259,7 @@ class Roles:
         if self._is_identity(value, leaf):
             is_constant = self._is_always_given_a_constant(value)
             return found("identity", Pace.CONVERSATION, Certainty.DOUBTFUL if is_constant else Certainty.LIKELY)
-        if value.identity in self.questions:
+        if value.identity in self.questions and self._is_the_same_call(value, self.questions[value.identity]):
             return found("question", Pace.REQUEST, Certainty.SURE if len(self.questions) == 1 else Certainty.DOUBTFUL)
         if self._is_another_history(value, leaf):
             return found("history", Pace.REQUEST, Certainty.LIKELY)
@@ -267,6 +272,13 @@ class Roles:
                 return None  # each model has a cache of its own in any case
             return found("argument", Pace.REQUEST, Certainty.LIKELY if self.context.is_final else Certainty.DOUBTFUL)
         return None
+
+    def _is_the_same_call(self, value: Unknown, question: Unknown) -> bool:
+        """One line of a helper is another value for each argument that it is called with."""
+        if value.kind != "call" or value.original is question.original:
+            return True
+        mine, theirs = ({getattr(inner, "identity", None) for inner in self._behind(v)} for v in (value, question))
+        return mine == theirs
 
     def _is_another_history(self, value: Unknown, leaf: Leaf) -> bool:
         """Say whether it is a growing list that is printed, not sent as turns: by its name, or by how it is cut."""
@@ -284,7 +296,7 @@ class Roles:
         if self.layout.is_one_shot or value.kind not in (*_OPEN, "field"):
             return False
         names = [key for key in value.path if isinstance(key, str) and key != EACH]
-        if "usage" in names[:-1] and names[-1].endswith(("tokens", "requests")):
+        if any("usage" in words_of(name) for name in names[:-1]) and words_of(names[-1])[-1:] in _COUNTS:
             return True
         name = value.path[value.path.index(EACH) - 1] if EACH in value.path[1:] else next(reversed(names), None)
         if self._is_carried_and_grows(value):

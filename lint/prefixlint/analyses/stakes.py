@@ -43,6 +43,13 @@ class Stakes:
             return ""
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
+        is_never_marked = layout.provider == "anthropic" and not (
+            layout.markers or layout.is_partial or layout.arguments.base
+        )
+        if (influence.kind == "identity" and is_never_marked) or (
+            block.tier == "messages" and layout.is_a_piece and influence.kind in ("order", "json") and not marker
+        ):
+            return "little shared"
         if marker or self._has_much_to_share:
             return ""
         is_data = influence.kind in REQUEST_DATA or influence.leaf.fork
@@ -67,7 +74,9 @@ class Stakes:
     def _closes_the_text(self, block: Block, influence: Influence) -> bool:
         """Where tokens are matched, all ahead of a value is still read."""
         layout = self.layout
-        is_openai_or_gemini = layout.syntax in ("openai", "gemini") or layout.provider == "gemini"
+        # A one-shot prompt with no marker is cached only where tokens are matched.
+        is_unmarked = layout.is_one_shot and influence.kind not in ("clock", "random")
+        is_openai_or_gemini = layout.syntax in ("openai", "gemini") or layout.provider == "gemini" or is_unmarked
         matches_tokens = layout.model.matching == "tokens" if layout.model else is_openai_or_gemini
         if not matches_tokens or block.tier != "system" or layout.markers or layout.provider == "anthropic":
             return False

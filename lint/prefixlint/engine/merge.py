@@ -8,14 +8,17 @@ from prefixlint.span import Span
 
 def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the dearest."""
-    kept, findings = [], list(findings)
-    causes = {finding.cause for finding in findings if finding.rule == "request-data-in-prefix"}
+    findings = list(findings)
+    kept = []
+    data = [finding for finding in findings if finding.rule == "request-data-in-prefix"]
+    causes, places = {finding.cause for finding in data}, {finding.span for finding in data}
     taken: set[tuple[str, Span]] = set()
     for finding in sorted(findings, key=_precedence):
         keys = {(finding.code, finding.cause), (finding.code, finding.span)}
         keys |= {(finding.code, step.span) for step in finding.trace if step.kind == "write"}
         if finding.rule == "request-data-in-prefix":  # a lookup is often made by another one
             keys |= {(finding.code, step.span) for step in finding.trace if step.span in causes}
+            keys |= {(finding.code, span) for span in places if span.contains(finding.span)}
         if taken.isdisjoint(keys):
             kept.append(finding)
         taken |= keys

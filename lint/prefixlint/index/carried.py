@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 
 from prefixlint.flow.build import flow_of
+from prefixlint.flow.inputs import inputs_of
 from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.cells import MARKS, Expression, Path, expression_at, key_of
 from prefixlint.index.facts import Use
 from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.stores import carried
-from prefixlint.source.module import Scope, last_name
+from prefixlint.source.module import Module, Scope, last_name
 
 
 def _files(symbols: Symbols, home: str) -> set[str]:
@@ -36,6 +37,7 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
     def work_out() -> Iterator[Expression]:
         holders = {*carried("holders"), *symbols.state_holders}
         for module, lines in symbols.uses(Use.ENTRY, key):
+            symbols.project.needs_definition(key)
             for found in occurrences_on(
                 module, lines, lambda node: isinstance(node, (ast.Dict, ast.Assign, ast.AugAssign))
             ):
@@ -63,10 +65,16 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
 
 def accumulates(write: Expression, key: str) -> bool:
     """Say whether a step's value for a key builds on the old one, as a counter or a list of notes does."""
-    flow = flow_of(write.scope)
-    names = (node.id for node in ast.walk(write.node) if isinstance(node, ast.Name))
-    sources = [getattr(binding, "value", None) for name in names for binding in flow.bindings.get(name, ())]
-    nodes = [node for part in (write.node, *sources) if isinstance(part, ast.expr) for node in ast.walk(part)]
+    flow, nodes = flow_of(write.scope), inputs_of(*write)
     reads_itself = any(getattr(node, "value", None) == key or getattr(node, "attr", None) == key for node in nodes)
-    is_added = any(isinstance(node, (ast.BinOp, ast.Starred)) for node in nodes)
+    is_added = any(isinstance(n, (ast.BinOp, ast.Starred)) or None in getattr(n, "keys", ()) for n in nodes)
+    if _has_a_reducer(write.scope.module, key) and getattr(write.node, "elts", None):
+        return True
     return isinstance(flow.statement_at(write.time).node, ast.AugAssign) or (reads_itself and is_added)
+
+
+def _has_a_reducer(module: Module, key: str) -> bool:
+    """As in `notes: Annotated[list, operator.add]`, by which the framework adds what a step returns."""
+    fields = (node for node in module.scope.nodes if isinstance(node, ast.AnnAssign) and last_name(node.target) == key)
+    options = (getattr(getattr(node.annotation, "slice", None), "elts", [])[1:] for node in fields)
+    return any(last_name(option) == "add" for given in options for option in given)

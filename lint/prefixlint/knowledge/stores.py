@@ -23,3 +23,8 @@ def stores() -> list[Store]:
 def carried(key: Literal["packages", "holders"]) -> list[str]:
     names: list[str] = built_in("stores.toml")["carried"][key]
     return names
+
+
+def commands(key: Literal["runners", "lines"]) -> list[str]:
+    names: list[str] = built_in("stores.toml")["commands"][key]
+    return names

@@ -26,6 +26,7 @@ _KEYS = (
     "messages",
     "instructions",
     "description",
+    "instruction",
     "input_schema",
     "content",
     "insert",
@@ -116,6 +117,17 @@ def takes_a_prompt(call: ast.Call, entries: Entries) -> bool:
     if "system" in entries and names_a_sender(last_name(call)) and not is_sending(call):
         texts.append(entries["system"])
     return not all(isinstance(text, ast.Constant) for text in texts) if texts else is_sending(call)
+
+
+def makes_an_agent(call: ast.Call) -> bool:
+    name = last_name(call)
+    return name[:1].isupper() and "agent" in words_of(name) and bool(call.keywords)
+
+
+def describes_a_tool(node: ast.AST) -> bool:
+    """As in `tools[0].description += text`."""
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    return stored_key(node) == "description" and says(last_name(getattr(target, "value", node)), "tools")
 
 
 def sets_system_text(call: ast.Call) -> bool:
@@ -229,6 +241,7 @@ class Cues:
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
         self.is_cue = _IsCue()
+        self.shapes = shapes
         self._shapes = [(shape, _gates(shape), _queries(shape)) for shape in shapes]
 
     def fits(self, node: ast.AST) -> bool:
@@ -239,7 +252,7 @@ class Cues:
         if isinstance(node, ast.stmt):
             key = stored_key(node)
             return key in (*vocabulary().system_fields, *ROUTING_KEYS) or bool(
-                MARKER_WORD.match(key) or grows_its_text(node)
+                MARKER_WORD.match(key) or grows_its_text(node) or describes_a_tool(node)
             )
         entries = entries_of(node)
         if is_system_message(node, entries) or is_tool_schema(node, entries) or has_a_marker(node, entries):
@@ -256,6 +269,7 @@ class Cues:
             or takes_a_prompt(node, entries)
             or sends_its_first_argument(node)
             or sets_system_text(node)
+            or makes_an_agent(node)
         )
 
     def among(self, facts: Facts, text: str) -> Iterator[int]:

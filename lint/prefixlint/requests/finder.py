@@ -9,7 +9,7 @@ from prefixlint.flow.occurrences import Occurrence, occurrences_on
 from prefixlint.index.links import Index
 from prefixlint.requests.cues import Cues, uses_templates
 from prefixlint.requests.shapes import makes_system_text, shape_sites
-from prefixlint.requests.sites import Site, table_sites
+from prefixlint.requests.sites import Site, subclass_sites, table_sites
 from prefixlint.source.module import Module
 
 
@@ -23,6 +23,10 @@ def sites_in(module: Module, index: Index, cues: Cues) -> Iterator[list[Site]]:
                 yield from ([site] for site in shape_sites(Occurrence(function, statement, statement.node), False))
     for occurrence in occurrences_on(module, lines):
         shaped = [] if isinstance(occurrence.node, ast.Return) else list(shape_sites(occurrence, has_templates))
-        if sites := [*table_sites(occurrence, shapes), *shaped[:1]]:
+        if sites := [
+            *table_sites(occurrence, shapes),
+            *subclass_sites(occurrence, index.symbols, cues.shapes),
+            *shaped[:1],
+        ]:
             yield sites
         yield from ([site] for site in shaped[1:])

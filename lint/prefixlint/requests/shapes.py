@@ -303,6 +303,8 @@ def _stores(occurrence: Occurrence, node: ast.Assign | ast.AugAssign | ast.AnnAs
         return
     if name in _SYSTEM_NAMES:
         yield lambda at: _draft(SYSTEM, "system", _stored_text(occurrence, target, value, at), at, node)
+    elif cues.describes_a_tool(node):
+        yield lambda at: _draft(TOOL, "tools", Seq((Record({"description": at.lazy(value)}, at.span(node)),)), at, node)
     elif name == "prompt_cache_key" or (name in ROUTING_KEYS and occurrence.scope.name != "__init__"):
         yield lambda at: Draft(_BODY, as_record(_at_last(getattr(target, "value", target), at), at.span(node)))
     elif key and MARKER_WORD.match(name):

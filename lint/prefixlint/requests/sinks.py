@@ -58,6 +58,8 @@ def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
         positional = getattr(node, "elts", None) or getattr(node, "args", [])
         given = [entries[key] for key in _CONTENT if key in entries] or positional[-1:]
         yield from (("system", inner, ()) for inner in given)
+    elif shape is TOOL and isinstance(node, (ast.Assign, ast.AugAssign)):
+        yield "tools", node.value, ()
     elif shape is TOOL:
         keys = ("name", "description", "parameters", "input_schema", "inputSchema")
         yield from (("tools", entries[key], ()) for key in keys if key in entries)

@@ -14,8 +14,9 @@ from prefixlint.evaluation.functions import Bound
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.dataflow import qualified_names
+from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.requests import Shape, matches
-from prefixlint.requests.cues import last_word
+from prefixlint.requests.cues import last_word, makes_an_agent
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.paths import holds, value_at
 from prefixlint.requests.reducers import history_after
@@ -59,6 +60,20 @@ def table_sites(occurrence: Occurrence, shapes: Sequence[Shape]) -> Iterator[Sit
         callee = next((callee for callee in callees if last_name(callee).endswith(words)), None) or next(named, None)
         if callee is not None and not isinstance(callee, ast.Call):
             yield Site(occurrence, module.span(node), lambda at: _read_call(occurrence, node, callee, shapes, at))
+
+
+def subclass_sites(occurrence: Occurrence, symbols: Symbols, shapes: Sequence[Shape]) -> Iterator[Site]:
+    """Yield the making of a project's own kind of a framework's agent, which hands its keywords on."""
+    call, scope = occurrence.node, occurrence.scope
+    if not isinstance(call, ast.Call) or not makes_an_agent(call):
+        return
+    cls = symbols.denoted(scope, call.func.value if isinstance(call.func, ast.Subscript) else call.func)
+    if not isinstance(cls, Class):
+        return
+    constructor, bases = symbols.method(cls, "__init__"), symbols.lineage(cls).foreign
+    shape = next((s for s in shapes if s.agent and any(matches(base, s.calls) for base in bases)), None)
+    if shape and (constructor is None or getattr(constructor.node, "args", None).kwarg):  # type: ignore[union-attr]
+        yield Site(occurrence, scope.module.span(call), lambda at: Draft(shape, from_arguments(arguments_of(call, at))))
 
 
 def _names_of(value: Value) -> list[str]:

@@ -33,7 +33,7 @@ from prefixlint.index.facts import Use
 from prefixlint.index.links import Index
 from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.index.parameters import given_for
-from prefixlint.knowledge.stores import Store, stores
+from prefixlint.knowledge.stores import Store, commands, stores
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.span import Span
@@ -157,6 +157,8 @@ class StoredState:
             or path[-1:] in ((ORDER,), (ITSELF,))
         ):
             return False
+        if _asks_the_checkout(call) and self.symbols.denoted(cell.scope, call.func) in commands("runners"):
+            return path in ((), ("stdout",), (ITEM,))
         name, sources = last_name(call), self.index.dataflow.sources
         given = [node for node in (*call.args, *(k.value for k in call.keywords)) if not isinstance(node, ast.Constant)]
         if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):
@@ -205,6 +207,12 @@ class StoredState:
         if not isinstance(sink, Expression):
             return []
         return list(filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time, CALLS_UP)))
+
+
+def _asks_the_checkout(call: ast.Call) -> bool:
+    parts = getattr(call.args[0], "elts", call.args[:1]) if call.args else []
+    words = " ".join(str(part.value) for part in parts if isinstance(part, ast.Constant)).split()
+    return " ".join(words[:2]) in commands("lines")
 
 
 def _is_a_call_of(name: str, node: ast.AST) -> bool:

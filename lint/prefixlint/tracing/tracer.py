@@ -32,6 +32,7 @@ from prefixlint.tracing.propagation import Arrival, Propagation
 from prefixlint.tracing.slicing import Edge, Slice
 from prefixlint.tracing.sources import Source, source_at
 from prefixlint.tracing.stored import StoredState, Writer
+from prefixlint.tracing.switches import is_switched_off
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
 
 HISTORY_KINDS = ("window", "editor")
@@ -147,7 +148,8 @@ def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call]
     flows = list(_flows(lists, histories, (pair for pair in _sources(lists) if pair[1].kind in HISTORY_KINDS)))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
     for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
-        flow.certainty = Certainty.DOUBTFUL if _is_a_records_own(flow) else flow.certainty
+        if _is_a_records_own(flow) or is_switched_off(flow.route, flow.guards):
+            flow.certainty = Certainty.DOUBTFUL
         # An id also names folders and keys. It counts where it is written into a sentence.
         if flow.source.kind != "identity" or _is_prose(flow.route[0].to[0] if flow.route else flow.cells[0]):
             flows.append(flow)
@@ -209,6 +211,8 @@ def _is_no_identity(index: Index, hop: Hop) -> bool:
 def _is_a_records_own(flow: TracedFlow) -> bool:
     """Say whether a time or an id is kept as it is, as data. It then changes only if another record is printed."""
     fields = [index for index, edge in enumerate(flow.route) if isinstance(edge.to[0], Field)]
+    if flow.source.kind == "order":
+        return len(fields) > 2  # by now it is one of many lists that pass through these records
     if flow.source.kind not in ("clock", "random", "identity") or not fields:
         return False
     if any(map(_is_prose, (edge.to[0] for edge in flow.route[: fields[0]]))):
