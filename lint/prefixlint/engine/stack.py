@@ -33,10 +33,12 @@ def on_a_deep_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), LIMITS.depth * _FRAMES_PER_VALUE))
+    usual_depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual_depth, LIMITS.depth * _FRAMES_PER_VALUE))
     usual = threading.stack_size(_STACK_BYTES)
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     threading.stack_size(usual)
     thread.join()
+    sys.setrecursionlimit(usual_depth)  # on an ordinary stack, the higher limit lets C code crash the process
     return outcome.result()

@@ -21,6 +21,8 @@ from prefixlint.workspace.suppressions import UNUSED_CODE, Suppressions
 from prefixlint.workspace.texts import Texts
 from prefixlint_rules import catalogue
 
+_NO_MARKER_CODE = "PFX310"
+
 
 class Review:
     """Paths start at the project's root."""
@@ -42,7 +44,12 @@ class Review:
         comparison = Comparison(before.requests, after.requests, before.markers, after.markers, edits)
         standings = Standings(before, after, comparison.earlier, edits)
         findings = [_with_standing(finding, standings, edits) for finding in wanted.findings]
-        findings += _regressions(comparison, self._heard(findings, project))
+        # That a request has no marker says less than that it has lost one.
+        others = [finding for finding in self._heard(findings, project) if finding.code != _NO_MARKER_CODE]
+        regressions = list(_regressions(comparison, others))
+        explained = {step.span for f in self._heard(regressions, project) for step in f.trace}
+        findings = [f for f in findings if f.code != _NO_MARKER_CODE or explained.isdisjoint(s.span for s in f.trace)]
+        findings += regressions
         self.analysis: Analysis = replace(wanted, findings=findings)
         in_focus = set(wanted.drawings)
         self.changes: list[Pair] = [
