@@ -126,13 +126,23 @@ class Roles:
     def _is_far_fetched(self, found: Influence) -> bool:
         leaf = found.leaf
         is_in_a_tool = leaf.fork and self.layout.shape is TOOL and found.kind in REQUEST_DATA
-        if self.layout.is_a_piece and ((found.kind == "state" and not found.text) or is_in_a_tool):
+        is_a_loops = found.kind == "state" and not found.text
+        if (self.layout.is_a_piece and (is_a_loops or is_in_a_tool)) or (
+            self.layout.is_partial and is_a_loops and leaf.fork
+        ):
             return True  # that it is made again for each request is not in sight
         if not leaf.fork:
             # Which of its variables a template prints is not known if its text is not.
             return found.kind == "identity" and "template" in leaf.operations
         # That a value has a say in a test several calls away does not show that the outcome ever changes.
         calls = sum(step.note.startswith(("returned by", "passed to")) for step in leaf.trail[: _test_in(leaf)])
+        if (
+            found.kind in ("question", "lookup")
+            and self.layout.is_a_piece
+            and calls >= _NEAR_CALLS - 1
+            and self.context.callers
+        ):
+            return True
         # A library's function gets its settings as arguments too; only a request that is seen tells them apart.
         return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self.layout.is_a_piece)
 

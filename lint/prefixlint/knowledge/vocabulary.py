@@ -9,6 +9,8 @@ from prefixlint.knowledge.entries import built_in
 Meaning = Literal[
     "senders",
     "tools",
+    "occasions",
+    "steps",
     "setters",
     "handlers",
     "askers",

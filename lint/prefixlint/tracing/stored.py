@@ -38,7 +38,7 @@ from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.span import Span
 from prefixlint.tracing.locations import Location, locations, named_by
-from prefixlint.tracing.turns import CALLS_UP, Stretch, is_a_tool, is_a_turn, stretches_around
+from prefixlint.tracing.turns import CALLS_UP, Stretch, asks_the_model, is_a_tool, is_a_turn, stretches_around
 
 _HELPERS_DEEP = 2
 
@@ -187,7 +187,7 @@ class StoredState:
             stretches = stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP)
             if any(is_a_tool(self.index, scope) for scope, loop in stretches if loop is None):
                 return writer
-            shared = set(turns).intersection(stretches)
+            shared = set(filter(asks_the_model, set(turns).intersection(stretches)))
             if shared and isinstance(state, Field):
                 shared = shared - self._starting_afresh(state) if writer.adds_to_it else set()
             if shared:

@@ -30,7 +30,8 @@ def _around(scope: Scope, statement: Statement) -> list[Stretch]:
 def _runs_once(scope: Scope, statement: Statement) -> bool:
     made = (binding for history in flow_of(scope).bindings.values() for binding in history)
     is_frozen = any(binding.time == statement.time and getattr(binding, "frozen", False) for binding in made)
-    return is_frozen or scope.name in CONSTRUCTORS or kept_for(scope) < Pace.REQUEST
+    is_an_occasion = scope.name in CONSTRUCTORS or says(scope.name, "occasions")
+    return is_frozen or is_an_occasion or kept_for(scope) < Pace.REQUEST
 
 
 def stretches_around(index: Index, scope: Scope, time: int, calls_up: int) -> list[Stretch]:
@@ -57,6 +58,16 @@ def is_a_turn(stretch: Stretch) -> bool:
     """Say whether it is a loop, or a function that is given the question or the history."""
     scope, loop = stretch
     return loop is not None or any(says(name, "turn-inputs") for name in scope.parameters)
+
+
+def asks_the_model(stretch: Stretch) -> bool:
+    """A loop that only reads commands, or a function that only takes a message, is no turn of a conversation."""
+    scope, loop = stretch
+    calls = [node for node in ast.walk(loop) if isinstance(node, ast.Call)] if loop else scope.calls
+    words = (word for call in calls for word in (last_name(call), *(keyword.arg or "" for keyword in call.keywords)))
+    return any(
+        word in ("messages", "contents", "input") or says(word, "askers") or says(word, "steps") for word in words
+    )
 
 
 def is_a_tool(index: Index, scope: Scope) -> bool:
