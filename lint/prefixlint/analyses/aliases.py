@@ -21,6 +21,7 @@ from prefixlint.knowledge.vocabulary import says
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 from prefixlint.span import Span
+from prefixlint.values.meter import spend
 
 _SHALLOW_COPIES = frozenset({"list", "tuple", "dict", "reversed", "sorted", "copy", "model_copy", "replace"})
 _MOST_CALLS = 4
@@ -94,6 +95,7 @@ def aliases(index: Index, start: Alias) -> Iterator[Alias]:
         key = alias.scope, alias.node, alias.path, alias.is_same, alias.entries
         if key not in seen and len(alias.path) < 7 and len(seen) < LIMITS.breadth * 16:
             seen.add(key)
+            spend(4)
             yield alias
             pending += _sources(index, alias)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -145,8 +146,8 @@ def _stays(index: Index, store: Store, alias: Alias) -> bool:
     ways = [(*step.path, *own) for step in alias.route if len(step.path) <= len(alias.path)]
     depth = sum(isinstance(step, Pick) for step in (*alias.path, *own))
     picks = [found[0] for way in ways if len(found := [s for s in way if isinstance(s, Pick)]) == depth > 0]
-    pick = next(filter(follows_the_end, picks), None)
-    if pick is None or not is_kept_history(index, alias):
+    pick = next(filter(follows_the_end, picks), None) if picks and is_kept_history(index, alias) else None
+    if pick is None:
         return False
     tests = tests_on(alias.route)
     is_for_the_system = any(
@@ -160,6 +161,7 @@ def _stays(index: Index, store: Store, alias: Alias) -> bool:
     return not is_counted and not (is_for_the_system and pick.number is None and "user" not in names_in(tests))
 
 
+@functools.lru_cache(maxsize=256)
 def follows_the_end(pick: Pick) -> bool:
     if pick.number is not None or pick.by is None:
         return (pick.number or 0) < 0

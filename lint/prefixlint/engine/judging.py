@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from types import ModuleType
 
 from prefixlint.analyses.draw import draw, is_limited, is_understood, system_places
@@ -79,7 +79,9 @@ def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:
 def _in_helpers(module: Module, survey: Survey) -> Iterator[Finding]:
     for helper in helpers(survey.index, module):
         for rule, code in _rules("check_helper"):
-            yield from (_finding(rule, report, survey.project) for report in code.check_helper(helper))
+            survey.meter.left = LIMITS.caller_steps
+            with suppress(Exhausted):
+                yield from (_finding(rule, report, survey.project) for report in code.check_helper(helper))
 
 
 def _request(layout: Layout, draws: bool) -> Request:

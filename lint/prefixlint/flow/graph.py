@@ -33,7 +33,7 @@ class Exit(NamedTuple):
     value: ast.expr | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Loop:
     node: ast.For | ast.AsyncFor | ast.While
     start: int
@@ -59,18 +59,18 @@ class Statement:
     block: list[ast.stmt]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Binding:
     name: str
     time: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Parameter(Binding):
     node: ast.arg
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Assigned(Binding):
     value: ast.expr | Loop | None
     """A loop gives the item that it is at; None is a value that the code does not show."""
@@ -80,19 +80,19 @@ class Assigned(Binding):
     frozen: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Imported(Binding):
     module: str
     member: str | None
     level: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Defined(Binding):
     node: FunctionNode | ast.ClassDef
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Changed(Binding):
     """The variable's object, or the part of it at `path`, was changed in place."""
 
@@ -107,19 +107,19 @@ class Changed(Binding):
     """It is stored once, under a test that its slot is unset."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Restored(Binding):
     earlier: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Joined(Binding):
     guard: Guard
     if_held: int
     otherwise: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Carried(Binding):
     """What the variable holds at the top of a pass of the loop, or, with `is_after`, once the loop is over."""
 

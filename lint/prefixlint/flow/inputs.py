@@ -9,6 +9,8 @@ from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Changed, Guard, Loop
 from prefixlint.source.module import Scope
 
+_NEAREST = 600  # nodes; in a very long function nearly everything rests on everything else
+
 
 def inputs_of(scope: Scope, node: ast.AST, time: int, with_tests: bool = False) -> list[ast.AST]:
     """Return its own nodes, and those of whatever was assigned or added to the variables among them.
@@ -17,10 +19,15 @@ def inputs_of(scope: Scope, node: ast.AST, time: int, with_tests: bool = False) 
     """
     flow, found = flow_of(scope), list[ast.AST]()
     pending, seen = [(node, time)], set[object]([node])
+    asked: set[Binding | None] = set()
     for outer, when in pending:
+        if len(found) > _NEAREST:
+            break
         for inner in ast.walk(outer):
             found.append(inner)
-            for binding in flow.reaching(flow.binding(inner.id, when)) if isinstance(inner, ast.Name) else ():
+            last = flow.binding(inner.id, when) if isinstance(inner, ast.Name) and inner.id != scope.receiver else None
+            for binding in flow.reaching(last) if last and last not in asked else ():
+                asked.add(last)
                 given = _given(binding) if binding not in seen and binding.name != scope.receiver else None
                 seen.add(binding)
                 guards = flow.conditions(flow.statement_at(binding.time)) if given and with_tests else ()
