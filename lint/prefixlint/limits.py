@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     """Choices that multiply before they are widened, views of one request, and overrides of one method."""
     records: int = 3
     """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
-    record_cells: int = 4_000
+    record_cells: int = 12_000
     """Places that lead into the first such record, for one file; half as many for the second, and so on."""
     heirs: int = 400
     """Subclasses of one class, the nearest first. With more it is the root of a framework, and holds no prompt."""

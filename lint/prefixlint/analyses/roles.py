@@ -17,7 +17,7 @@ from prefixlint.index.parameters import argument_hops
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
-from prefixlint.requests.shapes import TOOL
+from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
@@ -125,23 +125,22 @@ class Roles:
 
     def _is_far_fetched(self, found: Influence) -> bool:
         leaf = found.leaf
-        is_in_a_tool = leaf.fork and self.layout.shape is TOOL and found.kind in REQUEST_DATA
+        is_in_a_tool = self.layout.shape is TOOL and (
+            found.kind == "state" or (leaf.fork and found.kind in REQUEST_DATA)
+        )
         is_a_loops = found.kind == "state" and not found.text
         if (self.layout.is_a_piece and (is_a_loops or is_in_a_tool)) or (
             self.layout.is_partial and is_a_loops and leaf.fork
         ):
             return True  # that it is made again for each request is not in sight
+        if found.kind == "state" and self.layout.shape is MESSAGES and not self.layout.tier("messages"):
+            return True  # a system message by itself may be a notice that is appended
         if not leaf.fork:
             # Which of its variables a template prints is not known if its text is not.
             return found.kind == "identity" and "template" in leaf.operations
         # That a value has a say in a test several calls away does not show that the outcome ever changes.
         calls = sum(step.note.startswith(("returned by", "passed to")) for step in leaf.trail[: _test_in(leaf)])
-        if (
-            found.kind in ("question", "lookup")
-            and self.layout.is_a_piece
-            and calls >= _NEAR_CALLS - 1
-            and self.context.callers
-        ):
+        if found.kind in REQUEST_DATA and self.layout.is_a_piece and (calls > 1 or self.context.callers):
             return True
         # A library's function gets its settings as arguments too; only a request that is seen tells them apart.
         return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self.layout.is_a_piece)

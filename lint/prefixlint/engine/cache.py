@@ -22,12 +22,13 @@ _FACTS = "facts.jsonl"
 
 class Cache:
     def __init__(self, folder: Path, files: Files, job: Job) -> None:
+        # Results with drawings and without may be of different ages.
+        self._name, sources = ("drawn.json", "drawn-sources") if job.draw else ("results.json", "sources")
         # What is found in unsaved buffers is of no use to another process.
-        self.shelf = Shelf(folder, stamp(job.tables), job.memory, may_write=not job.buffers)
+        self.shelf = Shelf(folder, sources, stamp(job.tables), job.memory, may_write=not job.buffers)
         self.files = files
         self.tables = job.tables
         self.is_stale = True
-        self._name = "drawn.json" if job.draw else "results.json"
         self._earlier: Mapping[str, Result] = {}
         self._searches: dict[str, str] = {}
 

@@ -1,15 +1,19 @@
 """One finding for each cause, however many requests it reaches."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from prefixlint.findings import SEVERITY_RANK, Finding
+from prefixlint.findings import SEVERITY_RANK, Finding, TraceStep
 from prefixlint.span import Span
+
+_ALSO = "this takes the same way"
+_MOST_OTHERS = 8
 
 
 def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the dearest."""
     findings = list(findings)
-    kept = []
+    kept: dict[tuple[str, Span], Finding] = {}
     data = [finding for finding in findings if finding.rule == "request-data-in-prefix"]
     causes, places = {finding.cause for finding in data}, {finding.span for finding in data}
     taken: set[tuple[str, Span]] = set()
@@ -20,9 +24,19 @@ def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
             keys |= {(finding.code, step.span) for step in finding.trace if step.span in causes}
             keys |= {(finding.code, span) for span in places if span.contains(finding.span)}
         if taken.isdisjoint(keys):
-            kept.append(finding)
+            kept[finding.code, finding.span] = finding
+        elif (finding.code, finding.cause) not in taken and (first := kept.get((finding.code, finding.span))):
+            kept[finding.code, finding.span] = _with_the_cause_of(first, finding)
         taken |= keys
-    return kept
+    return list(kept.values())
+
+
+def _with_the_cause_of(kept: Finding, other: Finding) -> Finding:
+    """Causes that enter a prompt at one place must all be mended, so the one finding there names them."""
+    is_named = any(step.span.path == other.cause.path and step.span.line == other.cause.line for step in kept.trace)
+    if is_named or other.severity != kept.severity or sum(step.note == _ALSO for step in kept.trace) >= _MOST_OTHERS:
+        return kept
+    return replace(kept, trace=(*kept.trace[:-1], TraceStep(other.cause, _ALSO), *kept.trace[-1:]))
 
 
 def _precedence(finding: Finding) -> tuple[object, ...]:

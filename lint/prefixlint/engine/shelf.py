@@ -15,9 +15,11 @@ _IS_A_DIGEST = re.compile("[0-9a-f]{40}").fullmatch
 class Shelf:
     """Each file starts with a digest or is named by one, so one that is damaged or half written is never used."""
 
-    def __init__(self, folder: Path, stamp: str, memory: dict[str, bytes] | None, may_write: bool) -> None:
+    def __init__(
+        self, folder: Path, sources: str, stamp: str, memory: dict[str, bytes] | None, may_write: bool
+    ) -> None:
         self._folder = folder
-        self._sources = folder / "sources"
+        self._sources = folder / sources
         self._stamp = stamp
         self._memory = memory
         self._may_write = may_write

@@ -24,6 +24,7 @@ from prefixlint.values.kinds import (
     PAST_LIMIT,
     Arguments,
     Const,
+    External,
     Instance,
     Lazy,
     Namespace,
@@ -44,7 +45,13 @@ def class_value(machine: Machine, cls: Class) -> Namespace:
         found = _class_attribute(machine, cls, name)
         return Unknown("field", cls.module.span(cls.node), f"{cls.name}.{name}", (name,)) if found is ABSENT else found
 
-    value = Namespace(member, cls, lambda arguments: construct(machine, cls, arguments))
+    def made(arguments: Arguments) -> Value:
+        # A framework's own source is read as its users' is: a template engine is described, and not followed.
+        name = f"{cls.module.path.removesuffix('.py').removesuffix('/__init__').replace('/', '.')}.{cls.name}"
+        is_described = any(name in dialect.calls for dialect in frameworks().dialects)
+        return machine.call(External(name), arguments) if is_described else construct(machine, cls, arguments)
+
+    value = Namespace(member, cls, made)
     return value
 
 

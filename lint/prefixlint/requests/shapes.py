@@ -16,7 +16,7 @@ from prefixlint.flow.graph import Assigned
 from prefixlint.flow.occurrences import Occurrence, occurrences_on
 from prefixlint.knowledge.markers import MARKER_WORD, ROUTING_KEYS
 from prefixlint.knowledge.requests import Shape
-from prefixlint.knowledge.vocabulary import says, vocabulary
+from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.requests import cues
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.messages import role_of
@@ -274,6 +274,7 @@ def _maybe_a_notice(value: Value, behind: Items | None, occurrence: Occurrence, 
     """A system message with no turn in sight may as well be put behind the history, unless a name says otherwise."""
     target = _stored_in(occurrence)
     is_named = says(f"{occurrence.scope.name} {at.snippet(target) if target else ''}", "prompts")
+    is_named |= bool(occurrence.scope.owner and "prompt" in words_of(occurrence.scope.owner.name))
     doubt = () if is_named else (Step(at.span(occurrence.statement.node), "", "quiet", certainty=Certainty.DOUBTFUL),)
     messages = value.via(*doubt) if behind is None else Seq((value.via(*doubt), *behind))
     return _draft(MESSAGES, "messages", messages, at, occurrence.statement.node)._replace(trail=doubt)

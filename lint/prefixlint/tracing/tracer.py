@@ -25,6 +25,7 @@ from prefixlint.index.cells import (
 )
 from prefixlint.index.links import Index
 from prefixlint.index.objects import CONSTRUCTORS
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
 from prefixlint.span import Span
@@ -148,7 +149,7 @@ def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call]
     flows = list(_flows(lists, histories, (pair for pair in _sources(lists) if pair[1].kind in HISTORY_KINDS)))
     graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
     for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
-        if _is_a_records_own(flow) or is_switched_off(flow.route, flow.guards):
+        if _is_a_records_own(flow) or _goes_astray(flow) or is_switched_off(flow.route, flow.guards):
             flow.certainty = Certainty.DOUBTFUL
         # An id also names folders and keys. It counts where it is written into a sentence.
         if flow.source.kind != "identity" or _is_prose(flow.route[0].to[0] if flow.route else flow.cells[0]):
@@ -188,7 +189,11 @@ def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
         source = Source("stored" if writers else "request-data", Pace.REQUEST, "", *read)
         for flow in _flows(graph, sinks, [(state, source)]):
             # A registry of tools is filled by code that looks much like a tool's.
-            if flow.pace is Pace.REQUEST and not (flow.sink.tier == "tools" and isinstance(state[0], Field)):
+            if (
+                flow.pace is Pace.REQUEST
+                and not _goes_astray(flow)
+                and not (flow.sink.tier == "tools" and isinstance(state[0], Field))
+            ):
                 flow.writer = stored.write_between_turns(writers, flow.sink.state[0], state[0])
                 flow.source = source if flow.writer else source._replace(kind="request-data")
                 yield from [flow] if flow.writer or is_a_lookup else ()
@@ -211,14 +216,21 @@ def _is_no_identity(index: Index, hop: Hop) -> bool:
 def _is_a_records_own(flow: TracedFlow) -> bool:
     """Say whether a time or an id is kept as it is, as data. It then changes only if another record is printed."""
     fields = [index for index, edge in enumerate(flow.route) if isinstance(edge.to[0], Field)]
-    if flow.source.kind == "order":
-        return len(fields) > 2  # by now it is one of many lists that pass through these records
     if flow.source.kind not in ("clock", "random", "identity") or not fields:
         return False
     if any(map(_is_prose, (edge.to[0] for edge in flow.route[: fields[0]]))):
         return len(fields) > 2
     store = flow.route[fields[0]].hop.cell
     return len(fields) > 1 or not (isinstance(store, Expression) and store.scope.name in CONSTRUCTORS)
+
+
+def _goes_astray(flow: TracedFlow) -> bool:
+    """Say whether a value has become the name of a folder, or one of a history's turns, on its way."""
+    if flow.source.kind == "random":
+        nodes = [cell.node for cell in flow.cells]
+        return last_name(nodes[0]) == "mkdtemp" or any(isinstance(getattr(n, "op", None), ast.Div) for n in nodes)
+    lists = (edge.to[0].name for edge in flow.route if isinstance(edge.to[0], Argument) and edge.to[1][:1] != ())
+    return flow.source.kind in ("order", "request-data", "stored") and any(says(name, "histories") for name in lists)
 
 
 def _is_prose(cell: Cell) -> bool:

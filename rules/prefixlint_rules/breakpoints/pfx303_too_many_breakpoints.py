@@ -103,8 +103,9 @@ def check(layout: Layout) -> Iterator[Report]:
             trace = traced(layout, TraceStep(span, "placed again and again", "cause"), *steps)
             yield Report("warning", _GROWTH[found.grows_with], _MARK_THE_NEWEST, span, trace)
             return
-    # One that is placed on the newest few turns shows up again on each form that those turns may take.
-    counted = {marker.span: marker for marker in markers if marker.edit and placed[marker].times > 1}
+    # One that is placed on the newest few turns, or the last tool, shows up again on each form that those may take.
+    edits = (marker for marker in markers if marker.edit)
+    counted = {m.span: m for m in edits if placed[m].times > 1 or layout.blocks[m.index].tier == "tools"}
     markers = [marker for marker in markers if counted.get(marker.span, marker) is marker]
     firsts = {marker.span: marker for marker in reversed(markers)}  # each form of a block repeats its marker
     together = max((_sent_with(marker, markers) for marker in reversed(firsts.values())), key=len, default=[])

@@ -63,7 +63,7 @@ def ask(index, question):
 from collections.abc import Iterator
 
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import REQUEST_DATA, Influence
+from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint_rules.support.exposures import exposure_report, split_fixes
@@ -79,21 +79,11 @@ _SNAPSHOT = "Take a snapshot when the conversation starts, and send later change
 
 
 def check(layout: Layout) -> Iterator[Report]:
-    exposures = list(Prefix.of(layout).printed(*REQUEST_DATA))
-    searches = [e for e in exposures if e.severity != "hint" and _is_a_search(layout, e.influence)]
-    for exposure in exposures:
+    for exposure in Prefix.of(layout).printed(*REQUEST_DATA):
         influence = exposure.influence
-        if searches and influence.kind == "lookup" and exposure not in searches and exposure.block is searches[0].block:
-            continue
         if exposure.block.tier != "tools":
             is_plain = influence.pace is Pace.REQUEST and influence.certainty is not Certainty.DOUBTFUL
             what = _WHAT.get(influence.kind, "") if is_plain else ""
             yield exposure_report(
                 layout, exposure, what, _SNAPSHOT * (influence.kind == "stored"), *split_fixes(layout, exposure)
             )
-
-
-def _is_a_search(layout: Layout, influence: Influence) -> bool:
-    """The other calls that such a block rests on mostly reshape what was found."""
-    callee = getattr(influence.leaf.value, "callee", None)
-    return influence.kind == "lookup" and (callee is None or layout.sources.is_retrieval(callee))
