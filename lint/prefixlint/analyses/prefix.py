@@ -10,6 +10,7 @@ from prefixlint.analyses.roles import REQUEST_DATA, Influence, Roles
 from prefixlint.analyses.stakes import Slight, Stakes
 from prefixlint.analyses.triggers import size_tests
 from prefixlint.findings import Severity
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
@@ -46,11 +47,14 @@ class Prefix:
         layout = self.layout
         leaves = list(layout.deciders("tools"))
         # Code that adds the system message only if there is none yet sends the same prompt either way.
-        if not layout.is_partial or len({block.span for block in layout.tier("system")}) > 1:
+        texts = {layout.contents.ingredients(block.content) for block in layout.tier("system")}
+        if not layout.is_partial or len(texts) > 1:
             leaves += (pair for pair in layout.deciders("system") if not self._is_the_history_again(*pair))
         leaves += [
             (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
         ]
+        if layout.is_a_piece:
+            leaves = [(block, leaf) for block, leaf in leaves if not _is_the_list_around(block, leaf)]
         found = [(block, influence) for block, leaf in leaves if (influence := self.roles.influence(leaf))]
         # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
         printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
@@ -58,6 +62,9 @@ class Prefix:
 
     def _is_the_history_again(self, block: Block, leaf: Leaf) -> bool:
         """A loop that replaces its list of messages keeps the system message that opens it."""
+        name = getattr(leaf.value, "label", None) or getattr(leaf.value, "text", "")
+        if self.layout.is_a_piece and says(name.rpartition(".")[2], "histories"):
+            return True  # it only asks where in the list the system message goes
         is_worked_out = any(getattr(own.value, "kind", "") == "call" for own in self.layout.walk(block).leaves)
         return isinstance(leaf.value, Choice) and bool(self.layout.history) and not is_worked_out
 
@@ -162,6 +169,11 @@ class Prefix:
         if block.tier == "messages":
             return bool(ahead) or rest.least < _A_PAGE
         return bool(ahead) and rest.least < _A_PAGE and (block.tier in ahead or not rest.may_be_long)
+
+
+def _is_the_list_around(block: Block, leaf: Leaf) -> bool:
+    """A method that may put a system message into the history is not known to do so on each turn."""
+    return any(repeat.state and repeat.state.original is leaf.value.original for repeat in block.around.repeats)
 
 
 def has_no_cache(layout: Layout) -> bool:

@@ -294,7 +294,8 @@ class Roles:
         if self.layout.is_one_shot or (leaf.cut and leaf.cut.keeps == "oldest"):
             return False
         if leaf.cut and leaf.cut.keeps == "newest" and not leaf.fork and self.layout.history:
-            return value.hint != "str" or EACH in value.path
+            is_loaded = value.kind == "call" or not self.layout.is_a_piece or says(value.label, "turn-lists")
+            return is_loaded and (value.hint != "str" or EACH in value.path)
         histories = self.layout.sources.histories
         if value.callee.endswith(".loads") and not leaf.fork:
             return value.text.rstrip(")").rpartition(".")[2] in histories

@@ -16,7 +16,7 @@ from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_o
 from prefixlint.index.cells import ITSELF, Object, State, expression_at
 from prefixlint.index.facts import Use
 from prefixlint.index.links import Index
-from prefixlint.knowledge.usage import CACHE_COUNTS, INCLUDED_IN, SPLIT_COUNTS
+from prefixlint.knowledge.usage import CACHE_COUNTS, INCLUDED_IN, SPLIT_COUNTS, WHOLE_INPUTS
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf, Walk
@@ -56,6 +56,8 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     including = (line for way in INCLUDED_IN for line in lines[way[0]])
     for function in dict.fromkeys(map(module.scope_at, including)):
         yield from _counted_twice(function)
+    for function in dict.fromkeys(map(module.scope_at, reading)):
+        yield from _given_as_the_whole(function)
     if not any(name in module.text for name in SPLIT_COUNTS["input"]):
         return
     if not (reading or any(layout.markers for layout in requests.values())) or not marks_anything(survey.index):
@@ -86,6 +88,17 @@ def _counted_twice(function: Scope) -> Iterator[Tally]:
                 if has_whole and any(term.issuperset(way) and whole not in term for term in terms):
                     yield Tally("twice", function.module.span(node), function.module.snippet(node), frozenset())
                     break
+
+
+def _given_as_the_whole(function: Scope) -> Iterator[Tally]:
+    """Yield where a provider's uncached count is handed to a record that takes it for all of the input."""
+    for call in (call for call in function.calls if last_name(call) in WHOLE_INPUTS):
+        for given in (keyword.value for keyword in call.keywords if keyword.arg == WHOLE_INPUTS[last_name(call)]):
+            nodes = inputs_of(function, given, flow_of(function).statements_on(call.lineno)[0].time)
+            is_sum = any(isinstance(node, (ast.BinOp, ast.AugAssign)) or last_name(node) == "sum" for node in nodes)
+            keys = {read[1] for node in nodes if (read := key_read(node))}
+            if not is_sum and not keys.isdisjoint(SPLIT_COUNTS["input"]) and keys.isdisjoint(_READS):
+                yield Tally("sum", function.module.span(given), function.module.snippet(given), frozenset({"input"}))
 
 
 def _terms(node: ast.expr) -> list[ast.expr]:

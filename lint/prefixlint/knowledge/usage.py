@@ -16,3 +16,6 @@ INCLUDED_IN = {
     ("cachedContentTokenCount",): "promptTokenCount",
 }
 CACHE_COUNTS = (*SPLIT_COUNTS["read"], *(way[0] for way in INCLUDED_IN))
+
+WHOLE_INPUTS = {"UsageMetadata": "input_tokens"}
+"""Records of a framework, and the field in which each wants all of the input, cached or not."""

@@ -20,6 +20,7 @@ from prefixlint.index.cells import (
     Expression,
     Field,
     Hop,
+    Object,
     Result,
     State,
 )
@@ -216,12 +217,18 @@ def _is_no_identity(index: Index, hop: Hop) -> bool:
 def _is_a_records_own(flow: TracedFlow) -> bool:
     """Say whether a time or an id is kept as it is, as data. It then changes only if another record is printed."""
     fields = [index for index, edge in enumerate(flow.route) if isinstance(edge.to[0], Field)]
+    fields = fields[:-1] if isinstance(flow.sink.state[0], Object) else fields  # that one is the prompt itself
     if flow.source.kind not in ("clock", "random", "identity") or not fields:
         return False
     if any(map(_is_prose, (edge.to[0] for edge in flow.route[: fields[0]]))):
         return len(fields) > 2
     store = flow.route[fields[0]].hop.cell
-    return len(fields) > 1 or not (isinstance(store, Expression) and store.scope.name in CONSTRUCTORS)
+    if len(fields) > 1 or not isinstance(store, Expression):
+        return True
+    # A function that is given nothing and returns the time in a record only reads the clock.
+    is_a_reading = flow.source.kind == "clock" and store.scope is flow.source.scope and not store.scope.parameters
+    is_returned = isinstance(flow_of(store.scope).statement_at(store.time).node, ast.Return)
+    return store.scope.name not in CONSTRUCTORS and not (is_a_reading and is_returned)
 
 
 def _goes_astray(flow: TracedFlow) -> bool:
