@@ -1,4 +1,4 @@
-"""Count the real bugs that are found, and the findings on current packages that are true."""
+"""Count the real bugs that are found, and the findings on current packages that are worth fixing."""
 
 import argparse
 import ast
@@ -80,7 +80,7 @@ def score_findings():
         for finding in findings_in(pin):
             key = pin, finding["code"], finding["path"], finding["line"]
             counts[verdict := labels.get(key, "unlabelled")] += 1
-            if verdict != "true":
+            if verdict != "worth":
                 print(verdict, *key, flush=True)
     for group, counts in groups.items():
         print(f"{group}: {dict(counts)}")

@@ -21,7 +21,7 @@ from prefixlint.requests import cues
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.messages import role_of
 from prefixlint.requests.sites import Site, is_batched
-from prefixlint.source.module import Located, Scope, last_name
+from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
 from prefixlint.values.kinds import Choice, Instance, Lazy, Record, Seq, Spread, Unknown, Value
@@ -102,6 +102,8 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
         yield lambda at: _unseen(TOOL, "tools", node, at)
     elif isinstance(node, ast.ClassDef) and cues.is_system_class(node):
         yield lambda at: _unseen(SYSTEM, "system", node, at)
+    elif isinstance(node, ast.Call) and cues.makes_an_agent(node) and "instructions" in entries:
+        yield lambda at: _instructions(node, entries["instructions"], at)
     elif isinstance(node, ast.Call) and cues.sets_system_text(node):
         yield lambda at: _draft(SYSTEM, "system", at.value(node.args[0]), at, node)
     if not isinstance(node, (ast.Dict, ast.Call, ast.Tuple)):
@@ -290,6 +292,12 @@ def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occ
                     if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):
                         return Occurrence(occurrence.scope, statement, inner), inner
     return None
+
+
+def _instructions(call: ast.Call, given: ast.expr, at: ProgramPoint) -> Draft | None:
+    """An agent whose class is not in sight is taken to send its instructions. The project's own are followed."""
+    is_own = isinstance(at.frame.machine.symbols.denoted(at.frame.scope, call.func), Class)
+    return None if is_own or isinstance(given, ast.Constant) else _draft(SYSTEM, "system", at.value(given), at, call)
 
 
 def _may_be_text(returned: ast.expr | None) -> bool:

@@ -52,8 +52,10 @@ def _list_around(message: Occurrence) -> Cell | None:
 def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
     entries = entries_of(node)
     if shape is SYSTEM:
-        # A setter's call, a `return` or an assignment.
-        yield "system", node.args[0] if isinstance(node, ast.Call) else getattr(node, "value"), ()  # noqa: B009
+        if isinstance(node, ast.Call):  # the making of an agent, or a setter
+            yield "system", entries.get("instructions") or node.args[0], ()
+        else:
+            yield "system", getattr(node, "value"), ()  # noqa: B009  # a `return` or an assignment
     elif shape is MESSAGES:
         positional = getattr(node, "elts", None) or getattr(node, "args", [])
         given = [entries[key] for key in _CONTENT if key in entries] or positional[-1:]
