@@ -74,6 +74,7 @@ def large_project(root, options):
         watch.command("ast.parse", [sys.executable, "-c", PARSE])
         watch.command("cold", [*CHECK, "--no-cache"])
         watch.command("cold, one core", [*CHECK, "--no-cache", "--jobs", "1"])
+        watch.command("ruff", [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--quiet"])
         for name in PEERS if options.peers else ():
             watch.command(name, peer_command(options.peers, name))
         watch.command("filling the cache", CHECK)
