@@ -20,6 +20,7 @@ from prefixlint.index.parameters import parameter_given
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.values.meter import spend
 
@@ -125,7 +126,7 @@ def is_kept_history(index: Index, alias: Alias) -> bool:
 
 def _takes_turns(loop: Loop, alias: Alias) -> bool:
     """A loop that builds a list item by item looks at its newest items too, but hands it to no call."""
-    calls = (node for node in ast.walk(loop.node) if isinstance(node, ast.Call))
+    calls = (node for node in walk(loop.node) if isinstance(node, ast.Call))
     is_handed_on = alias.after is not None and alias.after.scope is not alias.scope
     return (is_handed_on and _counts(loop)) or any(says(last_name(call), "senders") for call in calls)
 

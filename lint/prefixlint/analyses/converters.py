@@ -15,6 +15,7 @@ from prefixlint.index.links import Index
 from prefixlint.layouts.layout import Layout
 from prefixlint.requests.cues import entries_of
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _KEY = "cache_control"
 # For each section, the way to its blocks, and to what may be a list of blocks.
@@ -110,14 +111,14 @@ def arms_that_forget(helper: Helper) -> Iterator[Evidence]:
 
 def _own_nodes(scope: Scope, statement: Statement) -> list[ast.AST]:
     outer = occurrences_in(scope, statement, lambda node: isinstance(node, ast.expr))
-    return [node for found in outer if found.parent is statement.node for node in ast.walk(found.node)]
+    return [node for found in outer if found.parent is statement.node for node in walk(found.node)]
 
 
 def _passes_the_marker_on(node: ast.AST) -> str:
     """Return `block` for `new["cache_control"] = block["cache_control"]`."""
     stored = key_read(node.targets[0]) if isinstance(node, ast.Assign) else None
     value = node.value if isinstance(node, ast.Assign) and stored and stored[1] == _KEY else entries_of(node).get(_KEY)
-    reads = filter(None, map(key_read, ast.walk(value))) if value else ()
+    reads = filter(None, map(key_read, walk(value))) if value else ()
     return next((holder.id for holder, key in reads if key == _KEY and isinstance(holder, ast.Name)), "")
 
 
@@ -125,7 +126,7 @@ def _type_tests(scope: Scope, statement: Statement) -> list[ast.expr]:
     """Return the tests of a block's type that a statement is under, the innermost first."""
     tests = (guard.test for guard in conditions_at(scope, statement.time)[::-1] if guard.test and guard.holds)
     kinds = {*_CARRIERS, "image", "image_url", "document", "tool_use"}
-    return [test for test in tests if isinstance(test, (ast.Compare, ast.BoolOp)) and names_in(ast.walk(test)) & kinds]
+    return [test for test in tests if isinstance(test, (ast.Compare, ast.BoolOp)) and names_in(walk(test)) & kinds]
 
 
 def _rebuilds(node: ast.AST, source: str) -> bool:

@@ -7,7 +7,6 @@ from prefixlint.layouts.contents import Extent
 from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
-from prefixlint.layouts.pieces import pieces_of
 
 _PUNCTUATION = 1.1  # keys and brackets alone may make the longest reading of a prompt this much longer
 
@@ -73,8 +72,8 @@ def _from_there_on(layout: Layout, block: Block, leaf: Leaf | None) -> Extent:
     """Measure a block from the piece that holds a value. Without one, the whole block changes."""
     if leaf is None:
         return layout.extent([block])
-    pieces, value = pieces_of(block.content), leaf.value.original
-    holding = (i for i, piece in enumerate(pieces) if any(x.value.original is value for x in layout.leaves_of(piece)))
+    pieces, value = [piece for piece, _ in layout.pieces(block)], leaf.value.original
+    holding = (i for i, (_, own) in enumerate(layout.pieces(block)) if any(x.value.original is value for x in own))
     index = next(holding, None)
     if index is None or block.around.branches:
         return Extent(is_whole=False, may_be_long=True)

@@ -215,11 +215,11 @@ def _lifetimes(layout: Layout, block: Block) -> tuple[str, ...]:
 
 
 def _parts(layout: Layout, block: Block) -> Iterator[DrawnPart]:
-    pieces = [block.content] if block.tier == "tools" else pieces_of(block.content)
+    pieces = layout.pieces(block)
     in_block = [found for owner, found in Prefix.of(layout).influences if owner is block]
     printed = {leaf.value.original for leaf in layout.leaves_of(block.content)}
-    for index, piece in enumerate(pieces):
-        extent, leaves = layout.contents.extent(piece), layout.leaves_of(piece)
+    for index, (piece, leaves) in enumerate(pieces):
+        extent = layout.contents.extent(piece)
         own = {leaf.value.original for leaf in leaves}
         # What decides the block as a whole is shown on its first piece.
         influences = [

@@ -16,6 +16,7 @@ from prefixlint.knowledge.markers import KEYS
 from prefixlint.knowledge.vocabulary import is_turn_role, role_in_class, says, words_of
 from prefixlint.requests.cues import drops_first, entries_of, grows_its_text, puts_first
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.tracing.histories import takes_the_older
 
@@ -50,7 +51,7 @@ def _drops_just_enough(index: Index, found: Occurrence) -> ast.expr | None:
     scope, loop = found.scope, next(reversed(found.statement.loops), None)
     if loop is None or not isinstance(loop.node, ast.While):
         return None
-    words = {word for name in names_in(ast.walk(loop.node.test)) for word in words_of(name)}
+    words = {word for name in names_in(walk(loop.node.test)) for word in words_of(name)}
     limits = _limits_in(loop.node.test)
     if not limits or words.isdisjoint({"token", "tokens"}) or follows_a_failure(scope, found.statement):
         return None
@@ -60,7 +61,7 @@ def _drops_just_enough(index: Index, found: Occurrence) -> ast.expr | None:
 
 
 def _limits_in(test: ast.expr) -> set[str]:
-    compares = (node for node in ast.walk(test) if isinstance(node, ast.Compare) and is_a_limit(node))
+    compares = (node for node in walk(test) if isinstance(node, ast.Compare) and is_a_limit(node))
     return {ast.unparse(node.comparators[0]) for node in compares}
 
 
@@ -72,7 +73,7 @@ def _why_it_moves_the_start(index: Index, found: Occurrence, call: ast.Call) -> 
     if not any(map(is_turn_role, roles)):
         return []
     printed = (node.value for node in made if isinstance(node, ast.FormattedValue))
-    for name in (name for value in printed for name in ast.walk(value) if isinstance(name, ast.Name)):
+    for name in (name for value in printed for name in walk(value) if isinstance(name, ast.Name)):
         if counter := next((a for a in aliases(index, Alias(scope, name, time)) if _counts_turns(index, a)), None):
             return [(counter.span, "this counts the turns")]
     assert isinstance(call.func, ast.Attribute)
@@ -100,7 +101,7 @@ def _runs_over_numbers(loop: Loop) -> bool:
 
 
 def _adds_turns(loop: Loop) -> bool:
-    adders = (n.value for n in ast.walk(loop.node) if isinstance(n, ast.Attribute) and n.attr in ("append", "extend"))
+    adders = (n.value for n in walk(loop.node) if isinstance(n, ast.Attribute) and n.attr in ("append", "extend"))
     return any(says(last_name(holder), "histories") for holder in adders)
 
 
@@ -142,7 +143,7 @@ def edits_by_age(index: Index, function: Scope) -> Iterator[Evidence]:
             rests_on = [node for test in picked_by for node in inputs_of(function, test, statement.time)]
             if older not in rests_on or any(isinstance(node, (ast.FloorDiv, ast.Mod)) for node in rests_on):
                 continue
-            if _is_rare(index, function, statement.time, older) or names_in(ast.walk(found.node)) & {*KEYS}:
+            if _is_rare(index, function, statement.time, older) or names_in(walk(found.node)) & {*KEYS}:
                 continue
             if not isinstance(found.node, ast.Assign) and not _is_a_returned_turn(index, function, found.node):
                 continue
@@ -179,7 +180,7 @@ def _is_rare(index: Index, function: Scope, time: int, older: ast.expr) -> bool:
     if follows_a_failure(function, index.symbols.flow(function).statement_at(time)):
         return True
     for guard in size_tests(index, function, time):
-        nodes = list(ast.walk(guard.test)) if guard.test else []
+        nodes = walk(guard.test) if guard.test else []
         counts = any(isinstance(node, ast.Call) and last_name(node) == "len" for node in nodes)
         if (
             older not in nodes

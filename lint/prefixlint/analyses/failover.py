@@ -9,6 +9,7 @@ from prefixlint.flow.inputs import conditions_at, inputs_of, names_in
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.layout import Layout
 from prefixlint.source.module import Scope
+from prefixlint.source.nodes import walk
 
 
 def switches_only_on_failure(layout: Layout, keyword: str) -> bool:
@@ -18,7 +19,7 @@ def switches_only_on_failure(layout: Layout, keyword: str) -> bool:
         if not isinstance(call, ast.Call) or not statement.loops:
             continue
         given = [call.func, *(argument.value for argument in call.keywords if argument.arg == keyword)]
-        names, loop = names_in(inner for node in given for inner in ast.walk(node)), statement.loops[0]
+        names, loop = names_in(inner for node in given for inner in walk(node)), statement.loops[0]
         bindings = (binding for name in names for binding in frame.flow.bindings.get(name, ()))
         stores = [b for b in bindings if isinstance(b, Assigned) and statement.time < b.time <= loop.end]
         if stores:
@@ -28,7 +29,7 @@ def switches_only_on_failure(layout: Layout, keyword: str) -> bool:
 
 def _is_failure(scope: Scope, guard: Guard, request: ast.Call) -> bool:
     test, holds = guard.test, guard.holds
-    if test is None or any(says(name, "failures") for name in names_in(ast.walk(test))):
+    if test is None or any(says(name, "failures") for name in names_in(walk(test))):
         return holds and (guard.is_handler or test is not None)
     match test:
         case ast.UnaryOp(ast.Not(), answer) | ast.Compare(answer, [ast.Is()], [ast.Constant(None)]):

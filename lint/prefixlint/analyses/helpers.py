@@ -12,6 +12,7 @@ from prefixlint.flow.inputs import conditions_at, inputs_of
 from prefixlint.flow.occurrences import Occurrence, occurrences_on
 from prefixlint.index.links import Index
 from prefixlint.source.module import Module, Scope
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 
 
@@ -51,4 +52,4 @@ def tests_on(route: list[Alias]) -> list[ast.AST]:
         for guard in conditions_at(scope, time):
             found += inputs_of(scope, guard.test, guard.time) if guard.test else ()
     clauses = (clause for alias in route for clause in getattr(alias.node, "generators", ()))
-    return found + [node for clause in clauses for test in clause.ifs for node in ast.walk(test)]
+    return found + [node for clause in clauses for test in clause.ifs for node in walk(test)]

@@ -17,6 +17,7 @@ from prefixlint.index.links import Index
 from prefixlint.knowledge.markers import DEFERRED
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _SIGNS_OF_THINKING = (
     (Use.GIVEN, "thinking"),
@@ -49,7 +50,7 @@ def is_on_a_users_turn(index: Index, marking: Occurrence) -> bool:
         match alias.path:
             case (Pick() as turn, "content", Pick()):
                 guards = (g.test for step in alias.route for g in conditions_at(step.scope, step.time) if g.holds)
-                tests = (node for test in guards if test for node in ast.walk(test) if isinstance(node, ast.Compare))
+                tests = (node for test in guards if test for node in walk(test) if isinstance(node, ast.Compare))
                 roles = names_in(test.comparators[0] for test in tests if isinstance(test.ops[0], ast.Eq))
                 return "assistant" not in roles and (turn.number == -1 or "user" in roles)
     return False
@@ -72,7 +73,7 @@ def _asked_about(index: Index, alias: Alias) -> list[ast.AST]:
     picks = (step.by for step in alias.path if isinstance(step, Pick) and step.by and step.number is None)
     picking = [node for by in picks for node in inputs_of(*by, with_tests=True)]
     guards = (guard for step in alias.route for guard in conditions_at(step.scope, step.time) if guard.test)
-    direct = {node for guard in guards if guard.test for node in ast.walk(guard.test)}
+    direct = {node for guard in guards if guard.test for node in walk(guard.test)}
     asked = {*direct, *picking}
     for scope in dict.fromkeys(step.scope for step in alias.route):
         for call in (call for call in scope.calls if call in asked and _is_asked(scope, call)):
@@ -87,7 +88,7 @@ def _is_asked(scope: Scope, call: ast.Call) -> bool:
     made = (node for node in scope.nodes if isinstance(node, (ast.Assign, ast.AnnAssign)))
     return not any(
         call in (node.value, getattr(node.value, "value", None))
-        and any(says(name, "histories") or "tools" in words_of(name) for name in names_in(ast.walk(_target(node))))
+        and any(says(name, "histories") or "tools" in words_of(name) for name in names_in(walk(_target(node))))
         for node in made
     )
 
@@ -108,9 +109,9 @@ def _may_be_thinking(index: Index, alias: Alias) -> bool:
     if not any(index.symbols.lines(use, name, path) for use, name in _SIGNS_OF_THINKING for path in paths):
         return False
     asked = _asked_about(index, alias)
-    compared = names_in(inner for node in asked if isinstance(node, ast.Compare) for inner in ast.walk(node))
+    compared = names_in(inner for node in asked if isinstance(node, ast.Compare) for inner in walk(node))
     classes = (node.args[1] for node in asked if isinstance(node, ast.Call) and last_name(node) == "isinstance")
-    has_a_class = any(name[0].isupper() for node in classes for name in names_in(ast.walk(node)) - _CONTAINERS)
+    has_a_class = any(name[0].isupper() for node in classes for name in names_in(walk(node)) - _CONTAINERS)
     return not has_a_class and compared.isdisjoint({"type", "text", "thinking", "user", "assistant"})
 
 
@@ -131,10 +132,10 @@ def _may_be_deferred(index: Index, alias: Alias) -> bool:
         return False
     flag = Alias(alias.scope, alias.node, alias.time, (Pick(), DEFERRED))
     found = next((a for a in aliases(index, flag) if not a.path and getattr(a.node, "value", True)), None)
-    if found is None or any(DEFERRED in names_in(ast.walk(test)) for test in _filters(found)):
+    if found is None or any(DEFERRED in names_in(walk(test)) for test in _filters(found)):
         return False
     guards = (guard.test for step in alias.route for guard in conditions_at(step.scope, step.time) if guard.test)
-    return not any(says(name, "deferrals") for test in guards for name in names_in(ast.walk(test)))
+    return not any(says(name, "deferrals") for test in guards for name in names_in(walk(test)))
 
 
 def _filters(alias: Alias) -> Iterator[ast.AST]:

@@ -18,6 +18,7 @@ from prefixlint.knowledge.markers import CACHING_SWITCHES, KEYS, MOST_MARKERS
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.requests.cues import entries_of, is_a_block
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 
 _ANTHROPIC_KEYS = ("cache_control", "cachePoint")
@@ -45,7 +46,7 @@ def marker_given(node: ast.AST) -> ast.expr | None:
         value = node.value if read and read[1] in _ANTHROPIC_KEYS else None
     else:
         value = next((v for key, v in entries_of(node).items() if key in _ANTHROPIC_KEYS and is_a_block(node)), None)
-    reads = (key_read(inner) for inner in ast.walk(value)) if value else ()
+    reads = (key_read(inner) for inner in walk(value)) if value else ()
     is_passed_on = any(read and read[1] in KEYS and getattr(read[0], "id", "") != "self" for read in reads)
     return None if is_passed_on or isinstance(value, ast.Constant) else value
 
@@ -151,11 +152,11 @@ def _stays(index: Index, store: Store, alias: Alias) -> bool:
         return False
     tests = tests_on(alias.route)
     is_for_the_system = any(
-        isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq) and "system" in names_in(ast.walk(test))
+        isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq) and "system" in names_in(walk(test))
         for test in tests
     )
     is_counted = any(whole_number(test) == MOST_MARKERS for test in tests) or any(
-        isinstance(test, ast.Call) and last_name(test) in ("sum", "len") and names_in(ast.walk(test)) & {*KEYS}
+        isinstance(test, ast.Call) and last_name(test) in ("sum", "len") and names_in(walk(test)) & {*KEYS}
         for test in tests
     )
     return not is_counted and not (is_for_the_system and pick.number is None and "user" not in names_in(tests))
@@ -227,5 +228,5 @@ def _removes_a_marker(node: ast.AST) -> bool:
         case ast.Compare(ops=[ast.NotEq() | ast.NotIn()], comparators=[other]):
             return any(getattr(key, "value", None) in KEYS for key in getattr(other, "elts", [other]))
         case ast.ListComp(generators=[ast.comprehension(ifs=[_, *_] as tests)]):
-            return any("cachePoint" in names_in(ast.walk(test)) for test in tests)
+            return any("cachePoint" in names_in(walk(test)) for test in tests)
     return False

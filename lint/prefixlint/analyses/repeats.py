@@ -18,6 +18,7 @@ from prefixlint.index.parameters import parameter_given
 from prefixlint.knowledge.markers import MOST_MARKERS
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _KINDS = frozenset({"type", "role", "text", "content"})
 _MOST_CALLERS = 6
@@ -42,7 +43,7 @@ def _is_capped_later(helper: Helper) -> bool:
     """Clearing the old markers first does not help, but taking off all but four does."""
     module = helper.scope.module
     helper.index.project.needs_whole(module.path)
-    return removes_markers(helper.index, {module.path}) and MOST_MARKERS in map(whole_number, ast.walk(module.tree))
+    return removes_markers(helper.index, {module.path}) and MOST_MARKERS in map(whole_number, walk(module.tree))
 
 
 def _loops_around(
@@ -53,7 +54,7 @@ def _loops_around(
     guards = conditions_at(scope, statement.time)
     tests = [(guard.test, guard.time, guard.holds) for guard in guards if guard.test]
     tests += [(node.test, statement.time, True) for node in at.ancestors if isinstance(node, ast.IfExp)]
-    if any(holds and "system" in names_in(ast.walk(test)) and _is_equality(test) for test, _, holds in tests):
+    if any(holds and "system" in names_in(walk(test)) and _is_equality(test) for test, _, holds in tests):
         return
     for test, time, holds in tests:
         is_steady = partial(_is_steady, scope, statement.loops, time)
@@ -79,7 +80,7 @@ def _loops_around(
 
 
 def _is_equality(test: ast.expr) -> bool:
-    return any(isinstance(node, (ast.Eq, ast.In, ast.Is)) for node in ast.walk(test))
+    return any(isinstance(node, (ast.Eq, ast.In, ast.Is)) for node in walk(test))
 
 
 def _deciding_parts(test: ast.expr, holds: bool, is_steady: Callable[[ast.expr], bool]) -> list[ast.expr]:
@@ -91,7 +92,7 @@ def _deciding_parts(test: ast.expr, holds: bool, is_steady: Callable[[ast.expr],
             return [part for value in values for part in _deciding_parts(value, holds, is_steady)]
         case ast.UnaryOp(ast.Not(), operand):
             return _deciding_parts(operand, not holds, is_steady)
-    if any(says(name, "caches") for name in names_in(ast.walk(test))):
+    if any(says(name, "caches") for name in names_in(walk(test))):
         return [test]  # the item itself may ask for a marker
     read = key_read(test.left if isinstance(test, ast.Compare) else test)
     return [] if last_name(test) == "isinstance" or (read and read[1] in _KINDS) else [test]
@@ -111,7 +112,7 @@ def _is_steady(scope: Scope, loops: tuple[Loop, ...], time: int, node: ast.expr)
 
 def _is_for_the_item(at: Occurrence, loop: Loop) -> bool:
     """A marker that is made in a loop, and not from its item, may be the same one each time."""
-    items = names_in(ast.walk(loop.node.target)) if not isinstance(loop.node, ast.While) else set()
+    items = names_in(walk(loop.node.target)) if not isinstance(loop.node, ast.While) else set()
     return not items.isdisjoint(names_in(inputs_of(at.scope, at.node, at.statement.time)))
 
 

@@ -20,6 +20,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import markers_stored
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.tracing.histories import takes_the_older
 from prefixlint.tracing.tracer import TracedFlow
@@ -104,7 +105,7 @@ def _only_picks_positions(flow: TracedFlow) -> bool:
     """A loop over the end of a list that stores by position, or adds to no list, cuts nothing."""
     passed = {cell.node for cell in flow.cells} if flow.source.form == "slice" else ()
     for loop in (node for node in flow.source.scope.nodes if isinstance(node, ast.For) and node.iter in passed):
-        nodes = list(ast.walk(loop))
+        nodes = walk(loop)
         stores = (node.slice for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
         adds = not ADDERS.isdisjoint(names_in(nodes)) or any(isinstance(node, ast.Yield) for node in nodes)
         if not adds or getattr(loop.target, "id", "") in names_in(stores):

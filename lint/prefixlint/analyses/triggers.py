@@ -10,6 +10,7 @@ from prefixlint.index.cells import Expression
 from prefixlint.index.links import Index
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _ORDERINGS = (ast.Gt, ast.GtE, ast.Lt, ast.LtE)
 _MOST_CALLERS = 6
@@ -27,7 +28,7 @@ def size_tests(index: Index, scope: Scope, time: int) -> list[Guard]:
 def waits_until_it_is_time(index: Index, scope: Scope, line: int) -> bool:
     """Say whether a line runs only once a predicate such as `should_compact(...)` has said so."""
     guards = (g for found in index.symbols.flow(scope).statements_on(line) for g in conditions_at(scope, found.time))
-    calls = (node for guard in guards if guard.test for node in ast.walk(guard.test) if isinstance(node, ast.Call))
+    calls = (node for guard in guards if guard.test for node in walk(guard.test) if isinstance(node, ast.Call))
     return any(says(last_name(call), "compactors") for call in calls)
 
 
@@ -87,15 +88,15 @@ def follows_a_failure(scope: Scope, statement: Statement) -> bool:
     return is_behind or any(guard.is_handler for guard in statement.guards)
 
 
-def fills_its_trigger(index: Index, scope: Scope, walk: ast.expr) -> bool | None:
+def fills_its_trigger(index: Index, scope: Scope, walked: ast.expr) -> bool | None:
     """Say whether a loop keeps as much as the limit that set it off allows; None if its function tests no size."""
-    loop = next(node for node in scope.nodes if isinstance(node, ast.For) and node.iter is walk)
+    loop = next(node for node in scope.nodes if isinstance(node, ast.For) and node.iter is walked)
     time = index.symbols.flow(scope).statements_on(loop.lineno)[0].time
-    tests = [node for guard in size_tests(index, scope, time) if guard.test for node in ast.walk(guard.test)]
-    limits = {node.id for test in tests if is_a_limit(test) for node in ast.walk(test) if isinstance(node, ast.Name)}
+    tests = [node for guard in size_tests(index, scope, time) if guard.test for node in walk(guard.test)]
+    limits = {node.id for test in tests if is_a_limit(test) for node in walk(test) if isinstance(node, ast.Name)}
     if not tests:
         return None
-    stops = (node.comparators[0] for node in ast.walk(loop) if isinstance(node, ast.Compare) and is_a_limit(node))
+    stops = (node.comparators[0] for node in walk(loop) if isinstance(node, ast.Compare) and is_a_limit(node))
     budget = [node for stop in stops for node in inputs_of(scope, stop, time)]
     shared = {node for test in tests if isinstance(test, ast.Name) for node in inputs_of(scope, test, time)}
     is_scaled = any(

@@ -23,6 +23,7 @@ from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.survey import Survey
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Module, Scope, last_name
+from prefixlint.source.nodes import children, walk
 from prefixlint.span import Span
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.meter import Exhausted
@@ -123,7 +124,7 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
             name = str(target.slice.value)
         elif target or isinstance(node, ast.keyword):
             name = last_name(target) if target else getattr(node, "arg", None) or ""
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             yield from () if isinstance(child, (ast.stmt, ast.excepthandler)) else _sums_in(child, name)
 
 
@@ -131,7 +132,7 @@ def _asks_for_the_total_first(node: ast.AST) -> bool:
     """A sum that only stands in for the provider's own total is hardly ever used."""
     match node:
         case ast.Call(func=ast.Attribute(attr="get"), args=[first, _]) | ast.BoolOp(op=ast.Or(), values=[first, *_]):
-            return not isinstance(first, ast.BinOp) and "totalTokens" in names_in(ast.walk(first))
+            return not isinstance(first, ast.BinOp) and "totalTokens" in names_in(walk(first))
     return False
 
 
@@ -142,7 +143,7 @@ def _tally(
     name = name or (scope.name if isinstance(occurrence.statement.node, ast.Return) else "")
     is_share = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
     is_limit = is_share or isinstance(node, ast.Compare)
-    own = names_in(ast.walk(node))
+    own = names_in(walk(node))
     if any(says(word, "rates") for word in (name, scope.name, *own)) or any(says(word, "caches") for word in own):
         return
     if is_limit:
@@ -164,7 +165,7 @@ def _tally(
         home = module.scope_at(source.value.at.line) if source.value.at.path == module.path else scope
         names = names_in(home.nodes)
         is_split = not names.isdisjoint(_READS) and "input_tokens_details" not in names
-        reads = (inner for inner in ast.walk(node) if getattr(inner, "attr", "") in SPLIT_COUNTS["input"])
+        reads = (inner for inner in walk(node) if getattr(inner, "attr", "") in SPLIT_COUNTS["input"])
         is_split &= not any(_is_own_record(survey.index, occurrence, read) for read in reads)
     if is_split:
         counts = frozenset(count for count, _ in counted if count)
@@ -174,8 +175,8 @@ def _tally(
 
 def _gets_the_cache_later(scope: Scope, total: str) -> bool:
     additions = (node for node in scope.nodes if isinstance(node, ast.AugAssign))
-    added = (node.value for node in additions if total in names_in(ast.walk(node.target)))
-    return any(says(name, "caches") for value in added for name in names_in(ast.walk(value)))
+    added = (node.value for node in additions if total in names_in(walk(node.target)))
+    return any(says(name, "caches") for value in added for name in names_in(walk(value)))
 
 
 def _count_of(survey: Survey, leaf: Leaf, module: Module) -> str | None:
@@ -206,7 +207,7 @@ def _records(index: Index, module: Module, lines: list[int]) -> Iterator[Tally]:
         is_mixed = names & _OPENAI_DETAILS or "prompt_tokens" in attributes
         if is_kept and has_the_rest and not is_printed and not is_mixed and not _is_own_record(index, occurrence, node):
             assert isinstance(node, ast.expr)
-            if not any(map(_names_the_writes, names_in(ast.walk(module.tree)))):
+            if not any(map(_names_the_writes, names_in(walk(module.tree)))):
                 yield Tally("record", module.span(node), module.snippet(node), frozenset({"input", "output", "read"}))
             return
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from prefixlint.evaluation.frame import ProgramPoint
 from prefixlint.evaluation.functions import Bound
 from prefixlint.source.module import FunctionNode, Scope
+from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Arguments, Function, Lazy, Value
 
 
@@ -22,7 +23,7 @@ def decorated(function: Value, decorators: Sequence[ast.expr], at: ProgramPoint)
 
 def _adds_to_the_result(decorator: Scope) -> bool:
     wrappers = (node for node in decorator.nodes[1:] if isinstance(node, FunctionNode))
-    returned = (node.value for wrapper in wrappers for node in ast.walk(wrapper) if isinstance(node, ast.Return))
+    returned = (node.value for wrapper in wrappers for node in walk(wrapper) if isinstance(node, ast.Return))
     return any(
         isinstance(value, ast.JoinedStr) or isinstance(getattr(value, "op", None), ast.Add) for value in returned
     )

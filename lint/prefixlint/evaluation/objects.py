@@ -15,6 +15,7 @@ from prefixlint.index.objects import CONSTRUCTORS, FIELD_MAKERS, PROPERTIES
 from prefixlint.knowledge.hooks import frameworks
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either
@@ -68,7 +69,7 @@ def _class_attribute(machine: Machine, cls: Class, name: str) -> Value:
 
     def work_out() -> Value:
         frame = machine.open_frame(owner.parent)
-        used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)} & owner.attributes.keys() - {name}
+        used = {inner.id for inner in walk(node) if isinstance(inner, ast.Name)} & owner.attributes.keys() - {name}
         at = frame.at(frame.flow.end)._replace(bindings={n: _class_attribute(machine, owner, n) for n in sorted(used)})
         default: ast.expr | None = node
         if isinstance(node, ast.Call) and last_name(node) in FIELD_MAKERS:

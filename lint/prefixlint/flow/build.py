@@ -29,6 +29,7 @@ from prefixlint.flow.graph import (
     time_of,
 )
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _READERS = frozenset({*dir(builtins), *dir(str), *MUTATORS, "get", "items", "keys", "values", "copy"}) - {"__init__"}
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
@@ -154,7 +155,7 @@ class _Builder:
 
     def walruses(self, statement: ast.stmt) -> None:
         header = getattr(statement, "test", None) or getattr(statement, "value", None)
-        for node in ast.walk(header) if header else ():
+        for node in walk(header) if header else ():
             if isinstance(node, ast.NamedExpr):
                 self.rebind(Assigned(node.target.id, self.tick(), node.value, node.target))
 
@@ -236,20 +237,22 @@ class _Builder:
                 part = index if index < star else from_end if index > star else slice(index, from_end + 1 or None)
                 self.assign(inner.value if isinstance(inner, ast.Starred) else inner, value, now, (*unpack, part))
         elif isinstance(target, ast.Name):
-            frozen = target.id in self.outer_names and self.is_unset(target)
+            frozen = target.id in self.outer_names and self.freezes(target, now)
             self.rebind(Assigned(target.id, now, value, target, unpack, annotation, frozen))
             if (whole := self.shared_with(value, unpack, now)) and whole.name != target.id:
                 self.aliases[target.id] = whole
                 self.aliased |= {target.id, whole.name}
         elif isinstance(value, ast.expr) and (place := access_path_of(target, now)):
             lasts = place.name == self.flow.scope.receiver or place.name not in self.flow.locals
-            frozen = lasts and self.is_unset(target)
+            frozen = lasts and self.freezes(target, now)
             self.change(place, lambda name, path: Changed(name, now, path, "set", target, value, unpack, frozen))
 
-    def is_unset(self, target: ast.expr) -> bool:
+    def freezes(self, target: ast.expr, now: int) -> bool:
         returned = (way.guards[-1] for way in self.flow.exits[:2] if way.kind == "return" and len(way.guards) == 1)
         guards = (*self.guards, *(guard._replace(holds=not guard.holds) for guard in returned))
-        return any(tests_unset(guard, target) or tests_an_age(self.flow, guard) for guard in guards)
+        is_unset = any(tests_unset(guard, target) or tests_an_age(self.flow, guard) for guard in guards)
+        self.flow.frozen_at.update([now] if is_unset else ())
+        return is_unset
 
     @staticmethod
     def shared_with(value: ast.expr | Loop, unpack: tuple[int | slice, ...], now: int) -> AccessPath | None:
@@ -307,7 +310,7 @@ class _Builder:
         pattern = cases[0].pattern
 
         def matched() -> bool:
-            for inner in ast.walk(pattern):
+            for inner in walk(pattern):
                 if name := getattr(inner, "name", None):
                     self.rebind(Assigned(name, self.tick(), None, node))
             return self.block(cases[0].body)

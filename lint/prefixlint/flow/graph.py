@@ -138,6 +138,8 @@ class Flow:
         self.star_imports: list[Imported] = []
         self.walked: set[str] = set()
         """The variables that a `for` runs over."""
+        self.frozen_at: set[int] = set()
+        """The times at which something is stored once, under a test that its slot is unset."""
         self.is_generator = False
         self.remembered_exits: list[Exit] | None = None  # kept here by `memos`
         self.functions: list[FunctionNode] = []

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Binding, Changed, Guard, Loop
 from prefixlint.source.module import Scope
+from prefixlint.source.nodes import walk
 
-_NEAREST = 600  # nodes; in a very long function nearly everything rests on everything else
+_NEAREST = 400  # nodes; in a very long function nearly everything rests on everything else
 
 
 def inputs_of(scope: Scope, node: ast.AST, time: int, with_tests: bool = False) -> list[ast.AST]:
@@ -23,7 +24,7 @@ def inputs_of(scope: Scope, node: ast.AST, time: int, with_tests: bool = False) 
     for outer, when in pending:
         if len(found) > _NEAREST:
             break
-        for inner in ast.walk(outer):
+        for inner in walk(outer):
             found.append(inner)
             last = flow.binding(inner.id, when) if isinstance(inner, ast.Name) and inner.id != scope.receiver else None
             for binding in flow.reaching(last) if last and last not in asked else ():
@@ -54,14 +55,14 @@ def conditions_at(scope: Scope, time: int) -> list[Guard]:
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    """Return the variables, attributes, keywords and strings among some nodes."""
+    """Return the variables, attributes, keywords and one-word strings among some nodes."""
     found = (
         getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "arg", None)
         if not isinstance(node, ast.Constant)
         else node.value
         for node in nodes
     )
-    return {name for name in found if isinstance(name, str)}
+    return {name for name in found if isinstance(name, str) and " " not in name}
 
 
 def key_read(node: ast.AST) -> tuple[ast.expr, str] | None:

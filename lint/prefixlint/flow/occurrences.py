@@ -9,6 +9,7 @@ from typing import NamedTuple
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Statement
 from prefixlint.source.module import Module, Scope
+from prefixlint.source.nodes import children
 
 _DEEPEST_PATH = 50
 _COMPOUND = (ast.Call, ast.Dict, ast.Tuple, ast.Attribute, ast.Subscript, ast.stmt)
@@ -76,7 +77,7 @@ def _parents(scope: Scope, statement: Statement) -> dict[ast.AST, ast.AST]:
                 parents[node] = parent
             if type(node) is ast.Name:
                 continue
-            for child in reversed(list(ast.iter_child_nodes(node))):
+            for child in reversed(children(node)):
                 is_attribute = isinstance(node, ast.ClassDef) and isinstance(child, (ast.Assign, ast.AnnAssign))
                 if is_attribute or not isinstance(child, _SKIPPED):
                     pending.append((child, node))

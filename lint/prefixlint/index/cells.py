@@ -12,6 +12,7 @@ from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.symbols import Shared
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Located, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.values.trail import Certainty, Pace
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -179,7 +180,7 @@ def _comprehension_names(node: Comprehension) -> Iterator[tuple[ast.Name, tuple[
     for index, clause in enumerate(node.generators):
         names = dict(unpacking(clause.target))
         later = (part for other in node.generators[index + 1 :] for part in (other.iter, *other.ifs))
-        for inner in (inner for part in (*made, *clause.ifs, *later) for inner in ast.walk(part)):
+        for inner in (inner for part in (*made, *clause.ifs, *later) for inner in walk(part)):
             if isinstance(inner, ast.Name) and inner.id in names:
                 yield inner, (clause.iter, (ITEM, *names[inner.id]))
 
@@ -188,7 +189,7 @@ def _class_names(node: ast.ClassDef) -> Iterator[tuple[ast.Name, tuple[ast.expr,
     given: dict[str, ast.expr] = {}
     for statement in node.body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
-            names = (inner for inner in ast.walk(statement.value) if isinstance(inner, ast.Name))
+            names = (inner for inner in walk(statement.value) if isinstance(inner, ast.Name))
             yield from ((name, (given[name.id], ())) for name in names if name.id in given)
             given[last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)] = (
                 statement.value

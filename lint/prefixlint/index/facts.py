@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 from prefixlint.flow.access_paths import MUTATORS
 from prefixlint.source.module import FunctionNode, last_name
+from prefixlint.source.nodes import CHILD_FIELDS
 
 
 class Use(str, Enum):
@@ -62,21 +63,16 @@ class SiteFinder(Protocol):
     def among(self, facts: Facts, text: str) -> Iterable[int]: ...
 
 
-_HOLD_NO_CODE = frozenset(
-    {"ctx", "op", "ops", "id", "attr", "arg", "name", "names", "module", "level", "kind", "is_async", "conversion"}
-    | {"simple", "type_comment", "type_ignores", "type_params", "returns", "rest", "kwd_attrs", "str"}
-)
 _POSITIONS = [str(position) for position in range(16)]
 
 
-class _ChildFields(dict[type, tuple[str, ...]]):
+class _CodeFields(dict[type, tuple[str, ...]]):
     def __missing__(self, kind: type) -> tuple[str, ...]:
-        fields = () if kind is ast.MatchSingleton else getattr(kind, "_fields", ())
-        self[kind] = tuple(name for name in fields if name not in _HOLD_NO_CODE)
+        self[kind] = tuple(name for name in CHILD_FIELDS[kind] if name not in ("op", "ops", "names", "returns"))
         return self[kind]
 
 
-_CHILD_FIELDS = _ChildFields({ast.AnnAssign: ("value",), ast.Assign: ("value",), ast.AugAssign: ("value",)})
+_CODE_FIELDS = _CodeFields({ast.AnnAssign: ("value",), ast.Assign: ("value",), ast.AugAssign: ("value",)})
 
 
 def ways_to_give(keyword: str, *positions: int) -> tuple[str, ...]:
@@ -153,7 +149,7 @@ class _Pass:
             elif kind is not ast.Constant:
                 if kind in handlers:
                     handlers[kind](node)
-                for field in _CHILD_FIELDS[kind]:
+                for field in _CODE_FIELDS[kind]:
                     child = getattr(node, field)
                     extend(child) if type(child) is list else push(child)
         self._link(tree, names)

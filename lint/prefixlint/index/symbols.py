@@ -218,11 +218,8 @@ class Symbols:
     def own_writers(self, cls: Class, name: str) -> list[Scope]:
         """Return the methods of this very class that change an attribute of `self`."""
         lines = self.lines(Use.OWN_STORE, name, cls.module.path)
-        return (
-            [m for m in cls.all_methods if any(m.span.line <= line <= m.span.end_line for line in lines)]
-            if lines
-            else []
-        )
+        inside = (line for line in lines if cls.node.lineno <= line <= (cls.node.end_lineno or 0))
+        return list(dict.fromkeys(filter(None, map(cls.method_at, inside))))
 
     def own_attributes(self, cls: Class) -> list[str]:
         """Return every attribute that a class's methods give `self`."""

@@ -17,6 +17,7 @@ from prefixlint.index.links import Index
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.requests.cues import names_a_sender
 from prefixlint.source.module import Located, Module, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.source.project import Project
 from prefixlint.span import Span
 from prefixlint.values.kinds import Unknown
@@ -133,7 +134,7 @@ class Context:
     def waits_for_a_change(self) -> bool:
         """Say whether the code on the way is skipped unless something has changed."""
         guards = (guard for occurrence, frame in self.levels for guard in frame.flow.conditions(occurrence.statement))
-        names = (last_name(node) for guard in guards if guard.test for node in ast.walk(guard.test))
+        names = (last_name(node) for guard in guards if guard.test for node in walk(guard.test))
         return any(says(name, "change-flags") for name in names)
 
     @cached_property
@@ -180,14 +181,14 @@ def _takes_turns(loop: Loop) -> bool:
     """Say whether a loop looks like a conversation's, as opposed to one that converts a list item by item."""
     if not isinstance(loop.node, ast.While) and last_name(loop.node.iter) not in ("range", "count"):
         return False
-    return any(isinstance(node, ast.Call) and names_a_sender(last_name(node)) for node in ast.walk(loop.node))
+    return any(isinstance(node, ast.Call) and names_a_sender(last_name(node)) for node in walk(loop.node))
 
 
 def _retries(loop: Loop, occurrence: Occurrence) -> bool:
     if isinstance(occurrence.statement.node, ast.Return):
         return True
     header = [loop.node.test] if isinstance(loop.node, ast.While) else [loop.node.target, loop.node.iter]
-    if any(says(last_name(node), "retries") for part in header for node in ast.walk(part)):
+    if any(says(last_name(node), "retries") for part in header for node in walk(part)):
         return True
     # The request is tried, and the loop is left as soon as it succeeds.
     is_tried = any(isinstance(node, ast.Try) and node.body is occurrence.statement.block for node in loop.node.body)
@@ -221,7 +222,7 @@ def _calls_first(level: Level, names: set[str]) -> bool:
     occurrence = level.occurrence
     for statement in level.frame.flow.statements:
         if statement.time < occurrence.statement.time and not hasattr(statement.node, "body"):
-            called = {last_name(node) for node in ast.walk(statement.node) if isinstance(node, ast.Call)}
+            called = {last_name(node) for node in walk(statement.node) if isinstance(node, ast.Call)}
             if called & names or any(says(name, "warmers") for name in called):
                 return True
     return False

@@ -14,6 +14,7 @@ from prefixlint.layouts.contents import Contents, Extent
 from prefixlint.layouts.context import Context
 from prefixlint.layouts.leaves import Leaf, Walk
 from prefixlint.layouts.parts import Around, Block, Marker, Tier
+from prefixlint.layouts.pieces import pieces_of
 from prefixlint.limits import LIMITS
 from prefixlint.requests.paths import value_at
 from prefixlint.span import Span
@@ -63,6 +64,7 @@ class Layout:
     prefix: object = None  # kept here by `Prefix.of`
     _settings: dict[str, Value] = field(default_factory=dict)
     _deciders: dict[Tier, list[tuple[Block, Leaf]]] = field(default_factory=dict)
+    _pieces: dict[Block, list[tuple[Value, list[Leaf]]]] = field(default_factory=dict)
     _walks: dict[Block, Walk] = field(default_factory=dict)
 
     def add_unseen(self, tier: Tier) -> Block:
@@ -167,6 +169,13 @@ class Layout:
         walk = Walk(self.contents)
         is_done = within(LIMITS.section_steps, lambda: walk.over(value), None)
         return walk.leaves if is_done else [*walk.leaves, Leaf(TOO_COSTLY, ())]
+
+    def pieces(self, block: Block) -> list[tuple[Value, list[Leaf]]]:
+        """Return a block's text, split where its pace may change, with what is not constant in each piece."""
+        if block not in self._pieces:
+            pieces = [block.content] if block.tier == "tools" else pieces_of(block.content)
+            self._pieces[block] = [(piece, self.leaves_of(piece)) for piece in pieces]
+        return self._pieces[block]
 
     def deciders(self, tier: Tier) -> list[tuple[Block, Leaf]]:
         """Return what decides which whole blocks are sent, each with the first block that it decides."""

@@ -18,6 +18,7 @@ from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.contents import Contents
 from prefixlint.requests.cues import last_word
 from prefixlint.source.module import Module, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import each, either, items_of
@@ -145,7 +146,7 @@ class Placeholders:
                             key == name and last_name(holder) in self.shape.filled_from
                         ):
                             lazy = self.machine.open_frame(scope).at(statement.time).lazy(stored)
-                            if any(isinstance(n, ast.Constant) and n.value == name for n in ast.walk(stored)):
+                            if any(isinstance(n, ast.Constant) and n.value == name for n in walk(stored)):
                                 lazy = Lazy(Varying("counter", Pace.REQUEST, module.span(stored), name))
                             yield Record({name: lazy}, self.span)
                         case ast.AugAssign(target=ast.Subscript(holder, ast.Constant(key)) as target) if (

@@ -13,6 +13,7 @@ from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.usage import CACHE_COUNTS
 from prefixlint.knowledge.vocabulary import role_in_class, says, vocabulary, words_of
 from prefixlint.source.module import FunctionNode, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.tracing.histories import older_among
 
 TEMPLATE_MAKERS = ("from_messages", "ChatPromptTemplate")
@@ -204,14 +205,14 @@ def grows_its_text(node: ast.stmt) -> ast.expr | None:
         case ast.AugAssign(target=target) if stored_key(node) == "content":
             return target
         case ast.Assign([target], ast.BinOp() | ast.JoinedStr() as value) if stored_key(node) == "content":
-            parts = (inner for inner in ast.walk(value) if type(inner) is type(target))
+            parts = (inner for inner in walk(value) if type(inner) is type(target))
             return target if ast.unparse(target) in map(ast.unparse, parts) else None
     return None
 
 
 def _may_edit_a_history(function: FunctionNode) -> bool:
     takes_one = any(says(parameter.arg, "histories") for parameter in function.args.args[:3])
-    return takes_one and older_among(list(ast.walk(function))) is not None
+    return takes_one and older_among(walk(function)) is not None
 
 
 def last_word(pattern: str) -> str:

@@ -22,6 +22,7 @@ from prefixlint.requests.draft import Draft
 from prefixlint.requests.messages import role_of
 from prefixlint.requests.sites import Site, is_batched
 from prefixlint.source.module import Class, Located, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.values.access import field
 from prefixlint.values.combine import items_of
 from prefixlint.values.kinds import Choice, Instance, Lazy, Record, Seq, Spread, Unknown, Value
@@ -286,7 +287,7 @@ def _first_use(occurrence: Occurrence, name: str, at: ProgramPoint) -> tuple[Occ
     """Return the next list that a variable is put in."""
     for statement in at.frame.flow.statements:
         if statement.time > occurrence.statement.time and not hasattr(statement.node, "body"):
-            for parent in ast.walk(statement.node):
+            for parent in walk(statement.node):
                 is_adding = isinstance(parent, ast.Call) and last_name(parent) in ("append", "insert")
                 for inner in getattr(parent, "args", ()) if is_adding else getattr(parent, "elts", ()):
                     if isinstance(inner, ast.Name) and inner.id == name and not isinstance(parent, ast.Tuple):

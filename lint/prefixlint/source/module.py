@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import cast
 
+from prefixlint.source.nodes import children, walk
 from prefixlint.source.outline import filled_in, outline
 from prefixlint.source.parse import parse
 from prefixlint.span import Span
@@ -138,10 +139,10 @@ class Scope:
     def nodes(self) -> list[ast.AST]:
         """All that it holds, outer nodes first. A function's inner functions are included, and a module's are not."""
         if self.parent:
-            return list(ast.walk(self.node))
+            return walk(self.node)
         found: list[ast.AST] = [self.node]
         for node in found:
-            found += [] if isinstance(node, FunctionNode) else ast.iter_child_nodes(node)
+            found += [] if isinstance(node, FunctionNode) else children(node)
         return found
 
     @cached_property
@@ -201,6 +202,10 @@ class Class:
     def all_methods(self) -> list[Scope]:
         nodes = (node for node in self.node.body if isinstance(node, FunctionNode))
         return [self.module.function(node, self.parent, self) for node in nodes]
+
+    def method_at(self, line: int) -> Scope | None:
+        node = _statement_at(self.node.body, line)
+        return self.module.function(node, self.parent, self) if isinstance(node, FunctionNode) else None
 
     @cached_property
     def methods(self) -> dict[str, Scope]:

@@ -13,6 +13,7 @@ from prefixlint.flow.inputs import inputs_of, names_in, whole_number
 from prefixlint.index.cells import Cell, Expression, Result
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
@@ -64,7 +65,7 @@ def _query_for_the_newest(cell: Expression) -> ast.expr | None:
 def _sorts_newest_first(node: ast.AST) -> bool:
     if not isinstance(node, ast.Call) or last_name(node) not in ("order_by", "order", "sort"):
         return False
-    given = [inner for argument in (*node.args, *node.keywords) for inner in ast.walk(argument)]
+    given = [inner for argument in (*node.args, *node.keywords) for inner in walk(argument)]
     names = names_in(given)
     is_descending = -1 in map(whole_number, given) or any(
         n.lower() in ("desc", "descending") or n[:1] == "-" for n in names
@@ -80,8 +81,8 @@ def _walks_back(function: Scope) -> dict[Expression, Loop]:
         loop = statement.loops[-1] if isinstance(statement.node, ast.Break) and statement.loops else None
         if loop and not isinstance(loop.node, ast.While) and _runs_backwards(loop.node.iter):
             tests = [g.test for g in flow.conditions(statement) if g.test and g.time >= loop.start]
-            limits = (n for t in tests for n in ast.walk(t) if isinstance(n, ast.Compare))
-            if names_in(inner for limit in limits for inner in ast.walk(limit)) & _changed_in(function, loop, True):
+            limits = (n for t in tests for n in walk(t) if isinstance(n, ast.Compare))
+            if names_in(inner for limit in limits for inner in walk(limit)) & _changed_in(function, loop, True):
                 found[Expression(function, loop.node.iter, loop.start)] = loop
     return found
 
@@ -151,7 +152,7 @@ def _is_short_of_the_length(node: ast.expr) -> bool:
 
 def _counts_the_newest(loop: ast.For) -> ast.expr | None:
     """Return the test by which a loop over a whole list, from its end, tells that it has passed the newest few."""
-    nodes = list(ast.walk(loop))
+    nodes = walk(loop)
     counters = {last_name(n.target) for n in nodes if isinstance(n, ast.AugAssign) and whole_number(n.value) == 1}
     tests = (node for node in nodes if isinstance(node, ast.Compare) and isinstance(node.ops[0], _ORDERINGS))
     stops = any(isinstance(node, (ast.Break, ast.Return)) for node in nodes)

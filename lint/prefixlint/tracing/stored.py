@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from prefixlint.flow.build import flow_of
@@ -36,6 +36,7 @@ from prefixlint.index.parameters import given_for
 from prefixlint.knowledge.stores import Store, commands, stores
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Class, Located, Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.tracing.locations import Location, locations, named_by
 from prefixlint.tracing.turns import CALLS_UP, Stretch, asks_the_model, is_a_tool, is_a_turn, stretches_around
@@ -164,7 +165,7 @@ class StoredState:
         if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):
             return False
         if sources.is_retrieval(name):
-            names = (*(k.arg or "" for k in call.keywords), *(last_name(n) for node in given for n in ast.walk(node)))
+            names = (*(k.arg or "" for k in call.keywords), *(last_name(n) for node in given for n in walk(node)))
             owner = last_name(getattr(call.func, "value", call))
             return not says(owner, "patterns") and any(says(name, "turn-inputs") for name in names)
         is_printed_whole = all(step in MARKS for step in path) and not isinstance(
@@ -181,17 +182,15 @@ class StoredState:
         """Return a writer that runs between two requests that both read the state."""
         if isinstance(state, Carried):
             return next(iter(writers), None)
-        turns = self.turns_around(sink)
+        is_field = isinstance(state, Field)
+        turns = cache(lambda: set(filter(asks_the_model, self.turns_around(sink))))
         for writer in writers:
-            is_field = isinstance(state, Field)
-            stretches = stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP)
-            if any(is_a_tool(self.index, scope) for scope, loop in stretches if loop is None):
-                return writer
-            shared = set(filter(asks_the_model, set(turns).intersection(stretches)))
-            if shared and isinstance(state, Field):
-                shared = shared - self._starting_afresh(state) if writer.adds_to_it else set()
-            if shared:
-                return writer
+            for stretch in stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP):
+                if stretch[1] is None and is_a_tool(self.index, stretch[0]):
+                    return writer
+                is_a_turns = (writer.adds_to_it or not is_field) and is_a_turn(stretch) and stretch in turns()
+                if is_a_turns and not (isinstance(state, Field) and stretch in self._starting_afresh(state)):
+                    return writer
         return None
 
     def _starting_afresh(self, field: Field) -> set[Stretch]:
@@ -203,10 +202,10 @@ class StoredState:
             places += [(scope, change.time)] if is_emptied else []
         return {stretch for place in places for stretch in stretches_around(self.index, *place, CALLS_UP)}
 
-    def turns_around(self, sink: Cell) -> list[tuple[Scope, ast.While | None]]:
+    def turns_around(self, sink: Cell) -> Iterator[Stretch]:
         if not isinstance(sink, Expression):
-            return []
-        return list(filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time, CALLS_UP)))
+            return iter(())
+        return filter(is_a_turn, stretches_around(self.index, sink.scope, sink.time, CALLS_UP))
 
 
 def _asks_the_checkout(call: ast.Call) -> bool:
@@ -236,7 +235,7 @@ def _records_its_input(scope: Scope, change: Changed, keys: tuple[Key, ...]) -> 
     if change.how == "method":
         return last_name(change.node) in ("append", "extend", "insert", "add", "update", "pop", "remove")
     given = scope.parameters.keys() - {scope.receiver}
-    names = {node.id for node in ast.walk(change.value) if isinstance(node, ast.Name)} if change.value else set()
+    names = {node.id for node in walk(change.value) if isinstance(node, ast.Name)} if change.value else set()
     return change.how != "set" or bool(names & given)
 
 

@@ -181,7 +181,7 @@ def _flows(graph: Slice, sinks: Sequence[Sink], sources: Iterable[tuple[State, S
 def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
     stored = StoredState(graph.index)
     sinks = [sink for sink in sinks if sink.tier == "system" or sink.state[1] == ()]
-    sinks = [sink for sink in sinks if sink.is_called_each_turn or stored.turns_around(sink.state[0])]
+    sinks = [sink for sink in sinks if sink.is_called_each_turn or any(stored.turns_around(sink.state[0]))]
     for state in graph.reaching(sink.state for sink in sinks):
         is_a_lookup, writers = stored.is_a_lookup(*state), stored.writers_of(*state)
         read = graph.first_expression(state) if is_a_lookup or writers else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Statement
@@ -14,6 +15,7 @@ from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 from prefixlint.values.trail import Pace
 
 CALLS_UP = 5  # further out, every function has `main` in common
@@ -28,30 +30,26 @@ def _around(scope: Scope, statement: Statement) -> list[Stretch]:
 
 
 def _runs_once(scope: Scope, statement: Statement) -> bool:
-    made = (binding for history in flow_of(scope).bindings.values() for binding in history)
-    is_frozen = any(binding.time == statement.time and getattr(binding, "frozen", False) for binding in made)
     is_an_occasion = scope.name in CONSTRUCTORS or says(scope.name, "occasions")
-    return is_frozen or is_an_occasion or kept_for(scope) < Pace.REQUEST
+    return statement.time in flow_of(scope).frozen_at or is_an_occasion or kept_for(scope) < Pace.REQUEST
 
 
-def stretches_around(index: Index, scope: Scope, time: int, calls_up: int) -> list[Stretch]:
-    """Return the functions and loops that run a statement each time that they run, nearest first."""
+def stretches_around(index: Index, scope: Scope, time: int, calls_up: int) -> Iterator[Stretch]:
+    """Yield the functions and loops that run a statement each time that they run, nearest first.
 
-    def work_out() -> list[Stretch]:
-        found: list[Stretch] = []
-        level, seen = [(scope, flow_of(scope).statement_at(time))], {scope}
-        for _ in range(calls_up):
-            outer = []
-            for function, statement in level[: LIMITS.breadth]:
-                if not _runs_once(function, statement):
-                    found += _around(function, statement)
-                    sites = [site.occurrence for site in index.callers(function) if site.occurrence.scope not in seen]
-                    outer += [(site.scope, site.statement) for site in sites]
-                    seen.update(site.scope for site in sites)
-            level = outer
-        return found
-
-    return index.project.remembered(("stretches", scope, time, calls_up), work_out)
+    Callers are dear to find, so those of each level are looked for only when the nearer ones have been read.
+    """
+    level, seen = [(scope, flow_of(scope).statement_at(time))], {scope}
+    for calls_left in reversed(range(calls_up)):
+        running = [place for place in level[: LIMITS.breadth] if not _runs_once(*place)]
+        yield from (stretch for place in running for stretch in _around(*place))
+        level = []
+        for function, _ in running if calls_left else ():
+            sites = [site.occurrence for site in index.callers(function) if site.occurrence.scope not in seen]
+            level += [(site.scope, site.statement) for site in sites]
+            seen.update(site.scope for site in sites)
+            if len(level) >= LIMITS.breadth:
+                break
 
 
 def is_a_turn(stretch: Stretch) -> bool:
@@ -63,7 +61,7 @@ def is_a_turn(stretch: Stretch) -> bool:
 def asks_the_model(stretch: Stretch) -> bool:
     """A loop that only reads commands, or a function that only takes a message, is no turn of a conversation."""
     scope, loop = stretch
-    calls = [node for node in ast.walk(loop) if isinstance(node, ast.Call)] if loop else scope.calls
+    calls = [node for node in walk(loop) if isinstance(node, ast.Call)] if loop else scope.calls
     words = (word for call in calls for word in (last_name(call), *(keyword.arg or "" for keyword in call.keywords)))
     return any(
         word in ("messages", "contents", "input") or says(word, "askers") or says(word, "steps") for word in words

@@ -10,6 +10,7 @@ from prefixlint.evaluation.frame import Machine
 from prefixlint.evaluation.library.formats import formatted
 from prefixlint.evaluation.library.sets import set_of
 from prefixlint.evaluation.library.sources import fixed
+from prefixlint.source.nodes import walk
 from prefixlint.values.access import put
 from prefixlint.values.combine import each, either, items_of, merge
 from prefixlint.values.kinds import (
@@ -106,7 +107,7 @@ def _reads_its_surroundings(function: Any) -> bool:
     """Say whether a lambda reads a variable of the function around it, so that each call may rank differently."""
     if function is None or not isinstance(function.scope.node, ast.Lambda) or function.closure.closure is None:
         return False
-    names = {node.id for node in ast.walk(function.scope.node.body) if isinstance(node, ast.Name)}
+    names = {node.id for node in walk(function.scope.node.body) if isinstance(node, ast.Name)}
     return bool(names - {"self", *function.scope.parameters} & function.closure.flow.locals)
 
 

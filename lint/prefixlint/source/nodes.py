@@ -1,0 +1,45 @@
+"""Going through a syntax tree. `ast.walk` takes four times as long, which was a tenth of a whole run."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+_HOLD_NO_NODE = frozenset(
+    {"ctx", "id", "attr", "arg", "name", "asname", "module", "level", "kind", "is_async", "conversion", "simple"}
+    | {"type_comment", "type_ignores", "type_params", "rest", "kwd_attrs", "str"}
+)
+
+
+class _ChildFields(dict[type, tuple[str, ...]]):
+    def __missing__(self, kind: type) -> tuple[str, ...]:
+        is_a_leaf = kind in (ast.Constant, ast.MatchSingleton, ast.Global, ast.Nonlocal)
+        self[kind] = () if is_a_leaf else tuple(f for f in getattr(kind, "_fields", ()) if f not in _HOLD_NO_NODE)
+        return self[kind]
+
+
+CHILD_FIELDS = _ChildFields()
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    found: list[ast.AST] = []
+    for name in CHILD_FIELDS[type(node)]:
+        child = getattr(node, name)
+        if type(child) is list:
+            found += filter(None, child)
+        elif child:
+            found.append(child)
+    return found
+
+
+def walk(root: ast.AST) -> list[ast.AST]:
+    """Return a node and all that it holds, outer nodes first, less the marks of loading and storing."""
+    found: list[Any] = [root]
+    for node in found:
+        for name in CHILD_FIELDS[type(node)]:
+            child = getattr(node, name)
+            if type(child) is list:
+                found += filter(None, child)
+            elif child:
+                found.append(child)
+    return found
