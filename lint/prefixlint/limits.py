@@ -13,9 +13,9 @@ class Limits(NamedTuple):
     small_project_bytes: int = 1_000_000
     """Up to here syntax trees are kept, and every broken file is reported, not only one that a prompt needs."""
 
-    request_steps: int = 48_000
+    request_steps: int = 24_000
     """One request. Long prompt builders in agent frameworks need about this much."""
-    caller_steps: int = 12_000
+    caller_steps: int = 8_000
     """One request, as seen from all its callers that no traced flow points to."""
     section_steps: int = 4_000
     """A list of tools or messages, or the writers of an attribute, so that it leaves something for the rest."""
@@ -32,6 +32,8 @@ class Limits(NamedTuple):
     """Objects or dicts that a traced value is put into and read back from, in turn. Each joins it with others."""
     record_cells: int = 12_000
     """Places that lead into the first such record, for one file; half as many for the second, and so on."""
+    identity_cells: int = 300
+    """Places that are looked at to tell which function a call reaches, or which object an attribute is of."""
     heirs: int = 400
     """Subclasses of one class, the nearest first. With more it is the root of a framework, and holds no prompt."""
     access_path: int = 4

@@ -2,7 +2,8 @@
 
 import pytest
 
-from prefixlint.tracing.tracer import Sink, trace
+from prefixlint.tracing.flows import Sink
+from prefixlint.tracing.tracer import trace
 from stages.support import linked, shown
 
 HEAD = "import os, time, uuid\nfrom datetime import datetime\nfrom functools import cache\n"

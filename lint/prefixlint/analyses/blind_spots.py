@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import Influence
 from prefixlint.drawing import BlindSpot
 from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.layouts.layout import Layout

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from prefixlint.analyses.blind_spots import blind_spots
 from prefixlint.analyses.cost import cost_of_no_cache
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.rewrites import Rewrite, rewrites
-from prefixlint.analyses.roles import Influence
 from prefixlint.drawing import Drawing, DrawnPart
 from prefixlint.evaluation.functions import Bound
 from prefixlint.layouts.blocks import place_of

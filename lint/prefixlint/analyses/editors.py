@@ -57,7 +57,7 @@ def _drops_just_enough(index: Index, found: Occurrence) -> ast.expr | None:
         return None
     earlier = (guard.test for guard in size_tests(index, scope, loop.start) if guard.test)
     is_deeper = any(_limits_in(test).isdisjoint(limits) for test in earlier)
-    return None if is_deeper or callers_triggers(index, scope) is not None else loop.node.test
+    return None if is_deeper or _waits_for_its_callers(index, scope) else loop.node.test
 
 
 def _limits_in(test: ast.expr) -> set[str]:
@@ -189,6 +189,10 @@ def _is_rare(index: Index, function: Scope, time: int, older: ast.expr) -> bool:
             and older not in inputs_of(function, guard.test, guard.time)
         ):
             return True
+    return _waits_for_its_callers(index, function)
+
+
+def _waits_for_its_callers(index: Index, function: Scope) -> bool:
     if not index.callers(function):
         return says(function.name, "compactors") or bool(function.owner and says(function.owner.name, "compactors"))
     return callers_triggers(index, function) is not None

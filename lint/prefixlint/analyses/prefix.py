@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from prefixlint.analyses.roles import REQUEST_DATA, Influence, Roles
+from prefixlint.analyses.influence import REQUEST_DATA, Influence
+from prefixlint.analyses.roles import Roles
 from prefixlint.analyses.stakes import Slight, Stakes
 from prefixlint.analyses.triggers import size_tests
 from prefixlint.findings import Severity
 from prefixlint.knowledge.vocabulary import says
-from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.layout import A_PAGE, Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Choice, Unknown
 from prefixlint.values.trail import Certainty, Pace
-
-_A_PAGE = 2_000
 
 
 class Exposure(NamedTuple):
@@ -130,7 +129,7 @@ class Prefix:
         has_file = any(
             isinstance(leaf.value, Unknown) and leaf.value.kind == "fixed" for leaf in layout.walk(block).leaves
         )
-        is_stable = extent.least >= _A_PAGE or has_file
+        is_stable = extent.least >= A_PAGE or has_file
         if not is_followed and any(b is block and found.kind in REQUEST_DATA for b, found in self.influences):
             return False
         return is_stable or (is_followed and layout.is_one_shot)
@@ -167,8 +166,8 @@ class Prefix:
         ahead = [layout.blocks[marker.index].tier for marker in markers if marker.index < block.index]
         rest = layout.extent(other for other in layout.blocks[block.index :] if other.tier == block.tier)
         if block.tier == "messages":
-            return bool(ahead) or rest.least < _A_PAGE
-        return bool(ahead) and rest.least < _A_PAGE and (block.tier in ahead or not rest.may_be_long)
+            return bool(ahead) or rest.least < A_PAGE
+        return bool(ahead) and rest.least < A_PAGE and (block.tier in ahead or not rest.may_be_long)
 
 
 def _is_the_list_around(block: Block, leaf: Leaf) -> bool:

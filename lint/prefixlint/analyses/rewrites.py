@@ -22,8 +22,8 @@ from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
 from prefixlint.source.nodes import walk
 from prefixlint.span import Span
+from prefixlint.tracing.flows import TracedFlow
 from prefixlint.tracing.histories import takes_the_older
-from prefixlint.tracing.tracer import TracedFlow
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
 from prefixlint.values.kinds import EMPTY_LIST, Const, Cut, Derived, Edit, Position, Test, Unknown, Value, View

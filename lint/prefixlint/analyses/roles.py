@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Literal, NamedTuple
 
+from prefixlint.analyses.doubts import WEIGHS, is_unproven, way_to_its_test
+from prefixlint.analyses.influence import REQUEST_DATA, Influence, Kind
 from prefixlint.analyses.steps import is_changed_by_steps
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
@@ -17,49 +18,16 @@ from prefixlint.index.parameters import argument_hops
 from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
-from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
 from prefixlint.values.lists import EACH
-from prefixlint.values.trail import Certainty, Pace, Step, Trail
+from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives
-
-Kind = Literal[
-    "clock",
-    "random",
-    "order",
-    "json",
-    "identity",
-    "question",
-    "lookup",
-    "history",
-    "counter",
-    "state",
-    "stored",
-    "argument",
-]
-REQUEST_DATA: frozenset[Kind] = frozenset({"question", "lookup", "history", "counter", "state", "stored"})
 
 _OPEN = ("parameter", "argument")
 _DEEPEST_CALL = 3
-_NEAR_CALLS = 3
 _COUNTS = (("tokens",), ("requests",))
-_WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE"})
-
-
-class Influence(NamedTuple):
-    kind: Kind
-    pace: Pace
-    certainty: Certainty
-    span: Span
-    text: str
-    """The user's own expression."""
-    leaf: Leaf
-
-    @property
-    def trail(self) -> Trail:
-        return self.leaf.trail
 
 
 class Roles:
@@ -102,7 +70,7 @@ class Roles:
         if found is None:
             return None
         pace, certainty = found.pace, min([found.certainty, *(step.certainty for step in leaf.trail)])
-        if self._is_far_fetched(found):
+        if is_unproven(self.layout, found):
             certainty = Certainty.DOUBTFUL
         if found.kind not in ("order", "json"):
             pace = min([pace, *(step.cap for step in leaf.trail)])
@@ -122,28 +90,6 @@ class Roles:
     def _names_an_identity(self, step: Step) -> bool:
         name = step.subject or step.note.partition("`")[2].partition("`")[0]
         return says(name, "sessions") and self.layout.sources.is_identity(*name.split("."))
-
-    def _is_far_fetched(self, found: Influence) -> bool:
-        leaf = found.leaf
-        is_in_a_tool = self.layout.shape is TOOL and (
-            found.kind == "state" or (leaf.fork and found.kind in REQUEST_DATA)
-        )
-        is_a_loops = found.kind == "state" and not found.text
-        if (self.layout.is_a_piece and (is_a_loops or is_in_a_tool)) or (
-            self.layout.is_partial and is_a_loops and leaf.fork
-        ):
-            return True  # that it is made again for each request is not in sight
-        if found.kind == "state" and self.layout.shape is MESSAGES and not self.layout.tier("messages"):
-            return True  # a system message by itself may be a notice that is appended
-        if not leaf.fork:
-            # Which of its variables a template prints is not known if its text is not.
-            return found.kind == "identity" and "template" in leaf.operations
-        # That a value has a say in a test several calls away does not show that the outcome ever changes.
-        calls = sum(step.note.startswith(("returned by", "passed to")) for step in leaf.trail[: _test_in(leaf)])
-        if found.kind in REQUEST_DATA and self.layout.is_a_piece and (calls > 1 or self.context.callers):
-            return True
-        # A library's function gets its settings as arguments too; only a request that is seen tells them apart.
-        return calls > _NEAR_CALLS or (found.kind in ("argument", "identity") and self.layout.is_a_piece)
 
     def _classify(self, leaf: Leaf) -> Influence | None:
         value, context = leaf.value, self.context
@@ -397,14 +343,9 @@ class Roles:
         return query is not None and given.identity in self.layout.contents.ingredients(query)
 
 
-def _test_in(leaf: Leaf) -> int:
-    """Return how many steps a value takes to reach the choice that it decides."""
-    return max((index for index, step in enumerate(leaf.trail) if step.note == CHOOSES), default=len(leaf.trail))
-
-
 def _draws_lots(value: Varying, leaf: Leaf) -> bool:
-    is_made_into_an_id = any(step.kind == "text" and step.note != CHOOSES for step in leaf.trail[: _test_in(leaf)])
-    return bool(leaf.operations & _WEIGHS) or (says(value.text.partition("(")[0], "lots") and not is_made_into_an_id)
+    is_made_into_an_id = any(step.kind == "text" and step.note != CHOOSES for step in way_to_its_test(leaf))
+    return bool(leaf.operations & WEIGHS) or (says(value.text.partition("(")[0], "lots") and not is_made_into_an_id)
 
 
 def _is_regex_search(call: Unknown) -> bool:

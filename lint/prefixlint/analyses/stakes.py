@@ -7,21 +7,26 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
-from prefixlint.analyses.roles import REQUEST_DATA, Influence
+from prefixlint.analyses.doubts import calls_in
+from prefixlint.analyses.influence import REQUEST_DATA, Influence
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.inputs import inputs_of, names_in
+from prefixlint.index.facts import Use
+from prefixlint.knowledge.markers import KEYS
 from prefixlint.knowledge.vocabulary import says
-from prefixlint.layouts.layout import BYTES_PER_TOKEN, Layout
+from prefixlint.layouts.layout import A_PAGE, BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.source.module import last_name
+from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Pace
 
 _A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not worth a warning
+_NEAR_CALLS = 2
 _IN_MEMORY = ("set", "completion")
 
-Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block"]
+Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block", "one machine"]
 """Why little is lost; "" if much may be."""
 
 
@@ -33,37 +38,75 @@ class Stakes:
     def of(self, block: Block, influence: Influence, marker: Marker | None) -> Slight:
         """`marker` is the first breakpoint that the change defeats."""
         layout = self.layout
-        # What stays the same through a conversation costs only the text that conversations have in common.
-        is_per_conversation = influence.pace <= Pace.CONVERSATION
         if (layout.is_one_shot or influence.pace is Pace.CONVERSATION) and self._closes_the_text(block, influence):
             return "at the end"
         if layout.is_one_shot and self._is_too_short(marker):
             return "too short"
-        if influence.kind in ("clock", "random") and not influence.leaf.fork:
+        is_an_id = influence.kind == "random" and self._serves_as_an_id(influence)
+        if influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id:
             return ""
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
-        is_never_marked = layout.provider == "anthropic" and not (
-            layout.markers or layout.is_partial or layout.arguments.base
-        )
-        if (influence.kind == "identity" and is_never_marked) or (
-            block.tier == "messages" and layout.is_a_piece and influence.kind in ("order", "json") and not marker
-        ):
-            return "little shared"
+        is_lasting = is_an_id or influence.pace <= Pace.CONVERSATION
+        if is_lasting and (slight := self._of_a_lasting_value(block, influence, marker)):
+            return slight
         if marker or self._has_much_to_share:
             return ""
         is_data = influence.kind in REQUEST_DATA or influence.leaf.fork
-        if (layout.is_one_shot and is_data) or self._lists_its_own_folder(influence):
+        if (layout.is_one_shot and is_data) or influence.kind == "argument" or self._lists_its_own_folder(influence):
             return "little shared"
-        if self._serves_one_job and (layout.shape.agent or self._is_settled_before_the_turns(influence)):
-            return "one job"
-        is_ids = is_per_conversation and influence.kind == "identity" and not layout.is_a_piece
-        return "little shared" if is_ids and self._is_too_short(None) else ""
+        is_one_job = self._serves_one_job and (layout.shape.agent or self._is_settled_before_the_turns(influence))
+        return "one job" if is_one_job else ""
+
+    def _of_a_lasting_value(self, block: Block, influence: Influence, marker: Marker | None) -> Slight:
+        """It costs one miss for each conversation or process, and only of the text that those have in common."""
+        layout = self.layout
+        is_near = calls_in(influence.trail) <= _NEAR_CALLS
+        if _is_a_listing(influence):
+            is_plain = is_near and (marker or self._has_much_to_share or layout.shape.registers)
+            return "" if is_plain or (self._project_sets_breakpoints and block.tier == "system") else "one machine"
+        if marker:
+            return ""
+        if influence.leaf.fork or block.tier == "tools":
+            return ""
+        if influence.kind in ("order", "json"):
+            is_far = calls_in(influence.trail) > 2 * _NEAR_CALLS and not self._stands_before_a_page(block, influence)
+            return "little shared" if is_far or (block.tier == "messages" and layout.is_a_piece) else ""
+        is_never_marked = layout.provider == "anthropic" and not (layout.markers or layout.is_partial)
+        if is_never_marked and not layout.arguments.base:
+            return "little shared"
+        if self._stands_before_a_page(block, influence):
+            return ""
+        is_short = not layout.is_a_piece and not self._has_much_to_share and self._is_too_short(None)
+        return "" if is_near and layout.history and not is_short else "little shared"
+
+    def _serves_as_an_id(self, influence: Influence) -> bool:
+        """Say whether a random value was made to name something, such as a session or a folder, and not to be read."""
+        trail = influence.trail
+        entry = next((index for index, step in enumerate(trail) if step.kind == "text"), len(trail))
+        if influence.leaf.fork or calls_in(trail[:entry]) > 1:
+            return not influence.leaf.fork
+        found = self.layout.context.statement_at(trail[entry].span) if entry < len(trail) else None
+        nodes = walk(getattr(found[1].node, "value", None) or ast.Pass()) if found else []
+        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+        return bool(texts) and not any(" " in text for text in texts) and calls_in(trail) > 0
+
+    def _stands_before_a_page(self, block: Block, influence: Influence) -> bool:
+        is_long = self._has_a_file or self.layout.extent(self.layout.tier(block.tier)).most >= A_PAGE
+        return influence.leaf.is_placed and is_long and self._behind(block, influence) >= A_PAGE // 2
+
+    def _behind(self, block: Block, influence: Influence) -> int:
+        """Return roughly how many bytes of its section follow a value."""
+        later = (other for other in self.layout.tier(block.tier) if other.index >= block.index)
+        return sum(self.layout.walk(other).offset for other in later) - influence.leaf.offset
+
+    @cached_property
+    def _project_sets_breakpoints(self) -> bool:
+        return any(self.layout.context.index.symbols.files_with(Use.MENTION, key) for key in KEYS)
 
     def _lists_its_own_folder(self, influence: Influence) -> bool:
         """What is installed with the code has one order on each machine, so only the fixed text is lost."""
-        is_a_listing = influence.kind == "order" and getattr(influence.leaf.value, "form", "") not in _IN_MEMORY
-        if not is_a_listing or not (found := self.layout.context.statement_at(influence.span)):
+        if not _is_a_listing(influence) or not (found := self.layout.context.statement_at(influence.span)):
             return False
         scope, statement = found
         names = names_in(inputs_of(scope, getattr(statement.node, "iter", statement.node), statement.time))
@@ -80,14 +123,13 @@ class Stakes:
         matches_tokens = layout.model.matching == "tokens" if layout.model else is_openai_or_gemini
         if not matches_tokens or block.tier != "system" or layout.markers or layout.provider == "anthropic":
             return False
-        later = sum(layout.walk(other).offset for other in layout.tier("system") if other.index >= block.index)
         before = influence.leaf.offset + sum(layout.walk(other).offset for other in layout.blocks[: block.index])
-        return later - influence.leaf.offset < _A_SENTENCE <= before
+        return self._behind(block, influence) < _A_SENTENCE <= before
 
     def _follows_unseen_blocks(self, block: Block) -> bool:
         """A short block that is added to those of an existing prompt leaves their breakpoints alone."""
         ahead = [other for other in self.layout.tier(block.tier) if other.index < block.index]
-        is_short = self.layout.walk(block).offset < _A_SENTENCE * 10
+        is_short = self.layout.walk(block).offset < A_PAGE
         return (
             self.layout.is_partial and is_short and any(other.is_many for other in ahead) and block.holder is not None
         )
@@ -111,10 +153,13 @@ class Stakes:
 
     @cached_property
     def _has_much_to_share(self) -> bool:
-        layout, blocks = self.layout, self._shared(None)
-        leaves = (leaf.value for block in blocks for leaf in layout.walk(block).leaves if not leaf.fork)
-        has_file = any(isinstance(value, Unknown) and value.kind == "fixed" and value.hint == "str" for value in leaves)
-        return (has_file and not self._serves_one_job) or layout.extent(blocks).most >= layout.minimum * BYTES_PER_TOKEN
+        is_long = self.layout.extent(self._shared(None)).most >= self.layout.minimum * BYTES_PER_TOKEN
+        return is_long or (self._has_a_file and not self._serves_one_job)
+
+    @cached_property
+    def _has_a_file(self) -> bool:
+        leaves = (leaf for block in self._shared(None) for leaf in self.layout.walk(block).leaves if not leaf.fork)
+        return any(isinstance(v, Unknown) and v.kind == "fixed" and v.hint == "str" for v, *_ in leaves)
 
     @cached_property
     def _serves_one_job(self) -> bool:
@@ -144,3 +189,7 @@ class Stakes:
     def _is_settled_before_the_turns(self, influence: Influence) -> bool:
         places = [influence.span, *(step.span for step in influence.trail)]
         return influence.pace < Pace.REQUEST or self.layout.context.is_made_before_loop(places)
+
+
+def _is_a_listing(influence: Influence) -> bool:
+    return influence.kind == "order" and getattr(influence.leaf.value, "form", "") not in _IN_MEMORY

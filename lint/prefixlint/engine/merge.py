@@ -23,6 +23,8 @@ def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
         if finding.rule == "request-data-in-prefix":  # a lookup is often made by another one
             keys |= {(finding.code, step.span) for step in finding.trace if step.span in causes}
             keys |= {(finding.code, span) for span in places if span.contains(finding.span)}
+        if finding.rule == "identity-in-prefix":  # the ids in one prompt move behind a breakpoint together
+            keys |= {(finding.code, step.span) for step in finding.trace}
         if taken.isdisjoint(keys):
             kept[finding.code, finding.span] = finding
         elif (finding.code, finding.cause) not in taken and (first := kept.get((finding.code, finding.span))):

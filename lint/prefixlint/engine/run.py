@@ -59,7 +59,7 @@ def _fresh(job: Job, store: FactStore, tasks: list[str], reread: set[str]) -> It
     from prefixlint.engine.workers import run_all
 
     size = _size(store.files, {*tasks, *reread})
-    results = run_all(partial(runner, store, job.tables, job.draw), tasks, size, job)
+    results = run_all(partial(runner, store, job.tables, job.draw, job.cache_dir is not None), tasks, size, job)
     for done, pair in enumerate(results, 1):
         yield pair
         if job.progress:

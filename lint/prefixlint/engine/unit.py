@@ -20,12 +20,13 @@ from prefixlint.source.project import Project
 
 
 class Worker:
-    def __init__(self, store: FactStore, tables: Tables, draws: bool) -> None:
+    def __init__(self, store: FactStore, tables: Tables, draws: bool, is_kept: bool = False) -> None:
         self.project = Project(store.files, store.unreadable)
         self.index = Index(Symbols(self.project, store.facts, tables.state_holders), tables.sources)
         self.tables = tables
         self.cues = Cues(tables.shapes)
         self.draws = draws
+        self.is_kept = is_kept
 
     def run(self, path: str) -> Result:
         project, result = self.project, empty_result()
@@ -34,6 +35,8 @@ class Worker:
                 judge(module, self.index, self.tables, self.cues, self.draws, result)
         except Exception as error:
             result["failure"] = failure_of(error)
+        if not (self.is_kept or project.unreadable or project.broken_documents):
+            project.dependencies.clear()  # nothing will ask what it rests on
         kinds: dict[str, list[str]] = {}
         for kind, name in project.take_dependencies():
             kinds.setdefault(kind, []).append(name)
@@ -45,5 +48,5 @@ class Worker:
         return result
 
 
-def runner(store: FactStore, tables: Mapping[str, Any], draws: bool) -> Callable[[str], Result]:
-    return Worker(store, Tables(tables), draws).run
+def runner(store: FactStore, tables: Mapping[str, Any], draws: bool, is_kept: bool) -> Callable[[str], Result]:
+    return Worker(store, Tables(tables), draws, is_kept).run

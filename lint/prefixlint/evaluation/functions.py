@@ -77,9 +77,10 @@ def _result_within_reason(frame: Frame) -> Value:
     converted = _what_it_converts(frame)
     allowance = LIMITS.detail_steps if converted else share_of(3 / 4)
     overruns, key = frame.machine.overruns, (frame.scope, converted is None)
-    value = within(allowance, lambda: result_of(frame), None) if allowance > overruns.get(key, 0) else None
-    if value is None:
-        overruns[key] = max(overruns.get(key, 0), allowance)
+    value = None
+    if allowance > 2 * overruns.get(key, 0):  # a little more would not be enough either
+        value = within(allowance, lambda: result_of(frame), None)
+        overruns.update({} if value else {key: allowance})
     frame.memo["result"] = value or converted or PAST_LIMIT
     return frame.memo["result"]
 

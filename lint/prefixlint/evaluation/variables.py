@@ -146,7 +146,7 @@ def _assigned(frame: Frame, binding: Assigned) -> Value:
     value = frame.machine.annotated(unpacked(at.value(source), binding.unpack), binding.annotation, at)
     if isinstance(value, Inert):
         return value
-    if isinstance(value, Unknown) and value.kind == "call" and _refines_itself(binding):
+    if isinstance(value, Unknown) and value.kind in ("call", "limit") and _refines_itself(binding):
         value = _still_a_conversation(variable(binding.name, at), value)
     if binding.frozen:
         return value.via(Step(at.span(binding.target), f"stored once in `{binding.name}`", cap=Pace.SLOW))

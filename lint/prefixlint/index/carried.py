@@ -36,7 +36,8 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
 
     def work_out() -> Iterator[Expression]:
         holders = {*carried("holders"), *symbols.state_holders}
-        for module, lines in symbols.uses(Use.ENTRY, key):
+        for module, keyed in symbols.uses(Use.ENTRY, key):
+            lines = [line for line in keyed if any(map(module.text_around(line).__contains__, (*holders, "update=")))]
             symbols.project.needs_definition(key)
             for found in occurrences_on(
                 module, lines, lambda node: isinstance(node, (ast.Dict, ast.Assign, ast.AugAssign))

@@ -257,7 +257,7 @@ class _Pass:
                 self.uses[Use.PACKAGE][name].append(node.lineno)
         for alias in node.names:
             self.shared.add(alias.asname or alias.name)
-            self.uses[Use.IMPORT][alias.name].append(node.lineno)
+            self.uses[Use.IMPORT][alias.name.rpartition(".")[2]].append(node.lineno)
             if alias.asname:
                 self.aliases.append((alias.asname, alias.name))
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from prefixlint.flow.graph import Changed
 from prefixlint.flow.occurrences import Occurrence, occurrences_on, statements_on
@@ -91,7 +92,7 @@ class Linker:
         dataflow, found = self.plainer.dataflow, list[Cell]()
         pending: list[State] = [(cell, path)]
         seen = set(pending)
-        for here, wanted in pending:
+        for here, wanted in islice(pending, LIMITS.identity_cells):
             if isinstance(here, Foreign) or (wanted == (ITSELF,) and isinstance(here, (Function, Object))):
                 found.append(here)
                 continue
@@ -100,7 +101,7 @@ class Linker:
             elif through_callers:
                 hops = [
                     h
-                    for site in self.plainer.callers(here.scope, here.name)
+                    for site in self.plainer.callers(here.scope, here.name, LIMITS.breadth // 4)
                     for h in argument_hops(site, *here[:2], wanted)
                 ]
             else:
@@ -111,18 +112,20 @@ class Linker:
                     pending.append(state)
         return found
 
-    def callers(self, target: Scope | Class, parameter: str = "") -> list[CallSite]:
+    def callers(self, target: Scope | Class, parameter: str = "", most: int | None = None) -> list[CallSite]:
         """Return the calls of a function or a class, the nearest first. Tests are not callers of other code.
 
-        With `parameter`, those that give it only a constant may be left out.
+        With `parameter`, those that give it only a constant may be left out. Each caller has to be parsed and
+        resolved, so whoever needs only a few says so with `most`.
         """
         if not self.follows_callers or (isinstance(target, Scope) and target.parent is None):
             return []
 
         def work_out() -> list[CallSite]:
-            return list({site.call: site for site in self._callers(target, self._ways(target, parameter))}.values())
+            sites = islice(self._callers(target, self._ways(target, parameter)), most)
+            return list({site.call: site for site in sites}.values())
 
-        return self._remembered((self, "callers", target, parameter), work_out)
+        return self._remembered((self, "callers", target, parameter, most), work_out)
 
     def _ways(self, target: Scope | Class, parameter: str) -> tuple[str, ...]:
         if isinstance(target, Class):
@@ -144,19 +147,27 @@ class Linker:
         assert isinstance(target, Scope)
         if owner and target.name.startswith("__") and target.name.endswith("__"):
             return
-        for site in self._calls_named(target.name, home, ways, self._may_name(target, Use.CALL)) if target.name else ():
+        symbols.project.needs_uses(target.name or target.outermost.name)
+        among = self._may_name(target, Use.CALL) if target.name else None
+        # Most calls of a name that many classes have are of other methods.
+        most = 2 * LIMITS.breadth if target.owner and among else None
+        for site in islice(self._calls_named(target.name, home, ways, among), most) if target.name else ():
             yield from self._if_it_reaches(site, target)
         if self.plainer and self.plainer.follows_callers:
             yield from self._remembered((self, "indirect", target), lambda: list(self._indirect(target)))
-        symbols.project.needs_uses(target.name or target.outermost.name)
 
     def _may_name(self, target: Scope, use: Use) -> set[str] | None:
         """Return the files in which a function's name can mean it; None for any."""
         symbols, home = self.symbols, target.module.path
         if target.outermost is not target and not target.owner:
             return {home}
-        if not target.owner or len(symbols.files_with(use, target.name, home)) * 4 <= LIMITS.breadth:
+        if len(symbols.files_with(use, target.name, home)) * 4 <= LIMITS.breadth:
             return None
+        if not target.owner:
+            if not symbols.files_with(Use.METHOD, target.name):
+                return None
+            stem = home.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+            return {home}.union(*(symbols.files_with(Use.IMPORT, name, home) for name in (target.name, stem)))
         if target.name not in vocabulary().common_methods and len(symbols.files_with(Use.METHOD, target.name)) == 1:
             return None
         return self._near(target.owner)

@@ -58,7 +58,7 @@ class Symbols:
         query = use.value + name
         self.project.dependencies |= {("search", query), ("use", name)}
         paths = self._holders.get(query, [])
-        return paths if is_test(home) else [path for path in paths if path not in self._tests]
+        return paths if not self._tests or is_test(home) else [path for path in paths if path not in self._tests]
 
     def lines(self, use: Use, name: str, path: str) -> list[int]:
         self.project.dependencies |= {("module", path), ("use", name)}
@@ -76,9 +76,10 @@ class Symbols:
         With `giving`, only those where a call has one of these arguments. A file with no such line is never parsed.
         """
         folder = posixpath.dirname(home)
-        for path in sorted(self.files_with(use, name, home), key=lambda p: (p != home, not p.startswith(folder))):
+        paths = [path for path in self.files_with(use, name, home) if among is None or path in among]
+        for path in sorted(paths, key=lambda p: (p != home, not p.startswith(folder))):
             self.project.dependencies.add(("read", path))
-            lines = self._facts[path].lines(use, name) if among is None or path in among else []
+            lines = self._facts[path].lines(use, name)
             if giving and lines:
                 fitting = set(" ".join(self._facts[path].uses.get(Use.GIVEN.value + key, "") for key in giving).split())
                 lines = [line for line in lines if str(line) in fitting]

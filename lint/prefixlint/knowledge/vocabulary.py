@@ -14,6 +14,8 @@ Meaning = Literal[
     "setters",
     "handlers",
     "askers",
+    "queries",
+    "turns",
     "sessions",
     "turn-inputs",
     "readers",

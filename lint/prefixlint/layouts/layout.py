@@ -18,13 +18,15 @@ from prefixlint.layouts.pieces import pieces_of
 from prefixlint.limits import LIMITS
 from prefixlint.requests.paths import value_at
 from prefixlint.span import Span
-from prefixlint.tracing.tracer import TracedFlow
+from prefixlint.tracing.flows import TracedFlow
 from prefixlint.values.kinds import PAST_LIMIT, TOO_COSTLY, Choice, Instance, Record, Unknown, Value
 from prefixlint.values.meter import Budget, within
 from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives, integer, is_nothing
 
 BYTES_PER_TOKEN = 4
+A_PAGE = 2_000
+"""The bytes of fixed text from which it is worth keeping in the cache."""
 _USUAL_MINIMUM = 1024
 
 
@@ -198,15 +200,13 @@ class Layout:
 
     def _brings_its_own(self, choice: Choice, arms: list[frozenset[Hashable]]) -> bool:
         """Say whether an arm with no system text in sight starts with a history, which then holds its own."""
-        for index in (index for index, arm in enumerate(arms) if not arm):
-            taken = (
-                b
-                for b in self.blocks
-                if any(c.original is choice.original and n == index for c, n in b.around.branches)
-            )
-            if (first := next(taken, None)) and first.is_history and first.is_many:
-                return True
-        return False
+        firsts = (self._first_blocks.get((choice.original, index)) for index, arm in enumerate(arms) if not arm)
+        return any(first and first.is_history and first.is_many for first in firsts)
+
+    @cached_property
+    def _first_blocks(self) -> dict[tuple[Value, int], Block]:
+        """For each arm of each choice, the first block that is sent when it is taken."""
+        return {(choice.original, arm): block for block in self.blocks[::-1] for choice, arm in block.around.branches}
 
     @cached_property
     def history_origins(self) -> dict[Hashable, Value]:

@@ -44,6 +44,8 @@ class Leaf(NamedTuple):
     offset: int = 0
     operations: frozenset[str] = frozenset()
     cut: Cut | None = None
+    is_placed: bool = True
+    """False if it is known to be in its block, but not where."""
 
 
 class _Path(NamedTuple):
@@ -64,7 +66,7 @@ class Walk:
         self.leaves: list[Leaf] = []
         self.offset = 0
         self._seen: set[Hashable] = set()
-        self._for_deciders = Budget(LIMITS.section_steps, LIMITS.detail_steps, contents.runaways)
+        self._for_deciders = Budget(LIMITS.section_steps // 2, LIMITS.detail_steps // 2, contents.runaways)
 
     def over(self, value: Value) -> Walk:
         self._visit(value, _START)

@@ -16,6 +16,7 @@ from prefixlint.index.facts import Use
 from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.requests import Shape
 from prefixlint.layouts.contents import Contents
+from prefixlint.layouts.layout import A_PAGE
 from prefixlint.requests.cues import last_word
 from prefixlint.source.module import Module, Scope, last_name
 from prefixlint.source.nodes import walk
@@ -29,7 +30,6 @@ from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import alternatives, string
 
 _PLACEHOLDER = re.compile(r"\{((?:\w+:)?[^\W\d][\w-]*)\??\}")
-_A_PAGE = 2_000  # bytes
 
 
 def _holes(text: str) -> Iterator[Hole]:
@@ -160,7 +160,7 @@ class Placeholders:
         # Handing one step's reply to the next is what such keys are for, so it takes a long prompt to be worth mending.
         extent = Contents().extent(text)
         has_file = any(isinstance(part, Unknown) and part.kind == "fixed" for part in getattr(text, "parts", ()))
-        certainty = Certainty.LIKELY if has_file or extent.most >= _A_PAGE else Certainty.DOUBTFUL
+        certainty = Certainty.LIKELY if has_file or extent.most >= A_PAGE else Certainty.DOUBTFUL
         for key, span in reply_keys(self.symbols, self.shape):
             if key in names:
                 reply = Varying("request-data", Pace.REQUEST, span, f"the reply stored under {key}")

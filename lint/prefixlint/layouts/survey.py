@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -20,7 +21,7 @@ from prefixlint.layouts import thin
 from prefixlint.layouts.assemble import assemble
 from prefixlint.layouts.contents import Contents
 from prefixlint.layouts.context import Context, Level
-from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.layout import A_PAGE, Layout
 from prefixlint.limits import LIMITS
 from prefixlint.requests.cues import Cues, is_sending
 from prefixlint.requests.draft import unread
@@ -28,13 +29,12 @@ from prefixlint.requests.finder import sites_in
 from prefixlint.requests.shapes import MARKED, PIECES, TOOL
 from prefixlint.requests.sinks import sinks_of
 from prefixlint.requests.sites import Site
-from prefixlint.source.module import Module
-from prefixlint.tracing.tracer import Sink, TracedFlow, trace
+from prefixlint.source.module import Module, Scope
+from prefixlint.tracing.flows import Sink, TracedFlow
+from prefixlint.tracing.tracer import trace
 from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.meter import Exhausted, Meter, within
 from prefixlint.values.truth import outcome
-
-_A_PAGE = 2_000  # bytes
 
 Chain = tuple[CallSite, ...]
 
@@ -65,6 +65,8 @@ class Survey:
         self.flows: list[tuple[Layout, TracedFlow, str]] = []
         """Each traced flow, with the reason if it was vetoed."""
         self._caller_steps_left = {True: LIMITS.caller_steps * 2, False: LIMITS.caller_steps}
+        self._frames: dict[tuple[Scope, Chain], Frame] = {}
+        self._costs: Counter[Scope] = Counter()
         self._made: list[Layout] = []
         self._layouts: dict[tuple[str, bool], list[Layout]] = {}
 
@@ -101,7 +103,8 @@ class Survey:
         self.meter.left = LIMITS.request_steps
         root = self._laid_out(site, ())
         if root:
-            root.cost = LIMITS.request_steps - self.meter.left
+            scope = site.occurrence.scope
+            root.cost = self._costs[scope] = max(self._costs[scope], LIMITS.request_steps - self.meter.left)
         return _Views(site, root) if root else None
 
     def _add_callers(self, views: _Views) -> None:
@@ -114,14 +117,14 @@ class Survey:
         for chain, layout in found:
             layout.context.is_final = False
             with suppress(Exhausted):
-                callers = self._callers_worth_following(layout)
-                layout.context.is_final = not callers
                 has_room = root.cost < self.meter.left and not (chain and root.shape is MARKED)
-                room = LIMITS.breadth - len(found) if has_room else 0
+                room = min(LIMITS.breadth - len(found), LIMITS.breadth // 3) if has_room else 0
+                callers = self._callers_worth_following(layout, room)
+                layout.context.is_final = not callers
                 is_adapter = root.cost > LIMITS.detail_steps // 2 and not _has_much_to_lose(layout)
                 # A call that hands over whole messages is laid out by itself, and a long adapter adds little to that.
                 wanted = [caller for caller in callers if not (is_adapter and is_sending(caller.call))]
-                for caller in wanted[: min(room, LIMITS.breadth // 3)]:
+                for caller in wanted[:room]:
                     outer = views.by_chain[(*chain, caller)] = self._laid_out(views.site, (*chain, caller))
                     found += [((*chain, caller), outer)] if outer else []
                 layout.is_superseded = bool(callers) and all((*chain, c) in views.by_chain for c in callers)
@@ -182,32 +185,36 @@ class Survey:
             layout.is_limited, self.meter.left = True, 0
         return layout
 
-    def _callers_worth_following(self, layout: Layout) -> list[CallSite]:
+    def _callers_worth_following(self, layout: Layout, room: int) -> list[CallSite]:
+        """Return a few more than there is room for, which shows whether those are all."""
         scopes = [level.occurrence.scope for level in layout.context.levels]
-        callers = self.index.callers(scopes[-1]) if scopes[-1].parent and _needs_callers(layout) else []
+        most = LIMITS.breadth // 2 if room else 2
+        callers = self.index.callers(scopes[-1], most=most) if scopes[-1].parent and _needs_callers(layout) else []
         return [caller for caller in callers if caller.occurrence.scope not in scopes]
 
-    def levels(self, occurrence: Occurrence, chain: Sequence[CallSite]) -> tuple[Level, ...] | None:
+    def levels(self, occurrence: Occurrence, chain: Chain) -> tuple[Level, ...] | None:
         """Activate each function of a chain from the outside in; None if some call on it is never made."""
         occurrences = [occurrence, *(caller.occurrence for caller in chain)]
-        root = occurrences[-1].scope
-        machine = self.machine
-        frame = (
-            Frame(machine, root, {}, machine.open_frame(root.parent), "root")
-            if root.parent
-            else machine.open_frame(root)
-        )
-        levels = [Level(occurrences[-1], frame)]
-        for caller, inner in zip(reversed(chain), reversed(occurrences[:-1]), strict=True):
-            bound = bound_at(caller, inner.scope, frame)
-            if isinstance(bound.receiver, Instance) and inner.scope.name != "__init__":
-                bound = bound._replace(receiver=aged(machine, bound.receiver))
-            frame = Frame(machine, inner.scope, bind(bound, arguments_at(caller, frame)), bound.closure, "bound", frame)
-            levels.insert(0, Level(inner, frame))
+        levels = [Level(inner, self._frame(inner.scope, chain[depth:])) for depth, inner in enumerate(occurrences)]
         is_dead = chain and any(
             outcome(all_hold(level.frame, level.occurrence.statement.guards)) is False for level in levels
         )
         return None if is_dead else tuple(levels)
+
+    def _frame(self, scope: Scope, chain: Chain) -> Frame:
+        """The sites of one function share its activation, and so all that has been worked out in it."""
+        machine = self.machine
+        if (scope, chain) in self._frames:
+            return self._frames[scope, chain]
+        if not chain:
+            frame = Frame(machine, scope, {}, machine.open_frame(scope.parent), "root") if scope.parent else None
+        else:
+            outer = self._frame(chain[0].occurrence.scope, chain[1:])
+            bound = bound_at(chain[0], scope, outer)
+            if isinstance(bound.receiver, Instance) and scope.name != "__init__":
+                bound = bound._replace(receiver=aged(machine, bound.receiver))
+            frame = Frame(machine, scope, bind(bound, arguments_at(chain[0], outer)), bound.closure, "bound", outer)
+        return self._frames.setdefault((scope, chain), frame or machine.open_frame(scope))
 
     def _siblings(self, layout: Layout) -> list[Layout]:
         modules = dict.fromkeys(level.frame.module for level in layout.context.levels)
@@ -224,7 +231,7 @@ def _is_whole(layout: Layout) -> bool:
 
 def _has_much_to_lose(layout: Layout) -> bool:
     return (
-        bool(layout.markers) or layout.shape is MARKED or layout.extent(layout.tier("tools", "system")).least > _A_PAGE
+        bool(layout.markers) or layout.shape is MARKED or layout.extent(layout.tier("tools", "system")).least > A_PAGE
     )
 
 

@@ -8,7 +8,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block
 from prefixlint.source.module import Scope
-from prefixlint.tracing.tracer import TracedFlow
+from prefixlint.tracing.flows import TracedFlow
 from prefixlint.values.kinds import NOWHERE, TOO_COSTLY, Unknown, Varying
 from prefixlint.values.trail import Certainty, Pace, Step
 from prefixlint.values.truth import is_past_limit
@@ -78,7 +78,9 @@ def graft(layout: Layout, flow: TracedFlow, evaluated: Set[Scope]) -> str:
     leaves = layout.walk(block).leaves
     if flow.writer:  # it says all that the evaluator does of the same attribute, and where that is written
         leaves[:] = [other for other in leaves if other.fork or not _is_state_of(other, source.text)]
-    leaves.append(Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0))
+    leaves.append(
+        Leaf(varying, (*flow.trail, *doubts, unproven), offset=leaf.offset if leaf else 0, is_placed=bool(leaf))
+    )
     return ""
 
 

@@ -35,6 +35,7 @@ _KEYS = (
     *ROUTING_KEYS,
 )
 
+CONTENT_KEYS = ("content", "text", "parts", "blocks")
 Entries = dict[object, ast.expr]
 
 
@@ -64,7 +65,13 @@ def is_system_message(node: ast.AST, entries: Entries) -> bool:
         is_pair = len(node.elts) == 2 and not isinstance(node.elts[1], ast.Constant)
         return is_pair and getattr(node.elts[0], "value", None) == "system"
     if "role" in entries:
-        return is_system_role(entries["role"])
+        is_a_header = (
+            isinstance(node, ast.Dict)
+            and all(node.keys)
+            and len(entries) > 2
+            and entries.keys().isdisjoint(CONTENT_KEYS)
+        )
+        return is_system_role(entries["role"]) and not is_a_header
     name = last_name(node) if isinstance(node, ast.Call) else ""
     return role_in_class(name) == "system" and words_of(name)[0] == "system" and words_of(name)[-1] != "template"
 

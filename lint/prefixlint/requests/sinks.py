@@ -9,12 +9,10 @@ from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.cells import ORDER, RESULT, Cell, Object, Path, Result, Variable, expression_at
 from prefixlint.knowledge.requests import Shape
-from prefixlint.requests.cues import entries_of
+from prefixlint.requests.cues import CONTENT_KEYS, entries_of
 from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
 from prefixlint.source.module import FunctionNode, last_name
-from prefixlint.tracing.tracer import Sink
-
-_CONTENT = ("content", "text", "parts", "blocks")
+from prefixlint.tracing.flows import Sink
 
 
 def sinks_of(occurrence: Occurrence, shape: Shape) -> Iterator[Sink]:
@@ -58,7 +56,7 @@ def _parts(node: ast.AST, shape: Shape) -> Iterator[tuple[str, ast.expr, Path]]:
             yield "system", getattr(node, "value"), ()  # noqa: B009  # a `return` or an assignment
     elif shape is MESSAGES:
         positional = getattr(node, "elts", None) or getattr(node, "args", [])
-        given = [entries[key] for key in _CONTENT if key in entries] or positional[-1:]
+        given = [entries[key] for key in CONTENT_KEYS if key in entries] or positional[-1:]
         yield from (("system", inner, ()) for inner in given)
     elif shape is TOOL and isinstance(node, (ast.Assign, ast.AugAssign)):
         yield "tools", node.value, ()

@@ -86,6 +86,15 @@ class Module:
             self._scope_of_line[line] = self._definitions_at(line)[0]
         return self._scope_of_line[line]
 
+    def text_around(self, line: int) -> str:
+        """Return the outermost function that covers the line, without parsing it; the whole file if there is none."""
+        block: Sequence[ast.stmt] = self._outline.body
+        while statement := _statement_at(block, line):
+            if isinstance(statement, FunctionNode):
+                return "\n".join(self.lines[statement.lineno - 1 : statement.end_lineno])
+            block = next((inner for inner in blocks(statement) if _statement_at(inner, line)), ())
+        return self.text
+
     def class_at(self, line: int) -> Class | None:
         """Return the class that covers the line, outside its methods."""
         return self._definitions_at(line)[1]

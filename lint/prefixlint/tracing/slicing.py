@@ -83,6 +83,7 @@ class Slice:
         self._expanded: set[State] = set()
         self.is_cut_short = False
         for depth in range(records + 1):
+            self._most_callers = LIMITS.breadth // 2 if depth > 1 else None
             most = len(self._expanded) + LIMITS.record_cells // max(depth, 1)
             for state, is_open in self._pending:
                 if depth and len(self._expanded) > most:
@@ -124,7 +125,7 @@ class Slice:
         self._expanded.add(state)
         if type(cell) is Argument:
             if is_open or cell.scope.outermost is not cell.scope:
-                for site in self.index.callers(cell.scope, cell.name):
+                for site in self._callers(cell):
                     for hop in argument_hops(site, cell.scope, cell.name, path):
                         self._link(state, hop._replace(certainty=site.certainty), is_open, True, site)
             if is_new:
@@ -144,6 +145,11 @@ class Slice:
                 entries[hop.entry] = is_open
                 for wanted in self._wanted.get(hop.cell.scope, ()):
                     self._return_to(hop.entry, wanted, is_open)
+
+    def _callers(self, parameter: Argument) -> list[CallSite]:
+        sites = self.index.callers(parameter.scope, parameter.name, self._most_callers)
+        self.is_cut_short |= len(sites) == self._most_callers
+        return sites
 
     def _return_to(self, entry: Entry, state: State, is_open: bool) -> None:
         cell, path = state

@@ -164,6 +164,10 @@ class StoredState:
         given = [node for node in (*call.args, *(k.value for k in call.keywords)) if not isinstance(node, ast.Constant)]
         if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):
             return False
+        if says(name, "readers") and any(
+            says(keyword.arg or "", "queries") and keyword.value in given for keyword in call.keywords
+        ):
+            return True
         if sources.is_retrieval(name):
             names = (*(k.arg or "" for k in call.keywords), *(last_name(n) for node in given for n in walk(node)))
             owner = last_name(getattr(call.func, "value", call))
@@ -171,8 +175,8 @@ class StoredState:
         is_printed_whole = all(step in MARKS for step in path) and not isinstance(
             getattr(call.func, "value", None), ast.Dict
         )
-        if says(name, "tools"):
-            return False  # tools are bound to the asker, and look the same to the model
+        if says(name, "tools") or says(name, "turns"):
+            return False  # tools look the same to the model whoever they are bound to, and turns are the history
         is_read = says(name, "readers") and (
             len(words_of(name)) > 1 or (isinstance(call.func, ast.Attribute) and bool(call.keywords))
         )

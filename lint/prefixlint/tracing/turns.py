@@ -18,7 +18,7 @@ from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
 from prefixlint.values.trail import Pace
 
-CALLS_UP = 5  # further out, every function has `main` in common
+CALLS_UP = 3  # further out, every function has `main` in common
 
 Stretch = tuple[Scope, ast.While | None]
 """A function, or one loop in it."""
@@ -45,7 +45,8 @@ def stretches_around(index: Index, scope: Scope, time: int, calls_up: int) -> It
         yield from (stretch for place in running for stretch in _around(*place))
         level = []
         for function, _ in running if calls_left else ():
-            sites = [site.occurrence for site in index.callers(function) if site.occurrence.scope not in seen]
+            callers = index.callers(function, most=LIMITS.breadth // 2)
+            sites = [site.occurrence for site in callers if site.occurrence.scope not in seen]
             level += [(site.scope, site.statement) for site in sites]
             seen.update(site.scope for site in sites)
             if len(level) >= LIMITS.breadth:

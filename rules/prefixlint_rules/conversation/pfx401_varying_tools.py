@@ -69,8 +69,8 @@ from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
 from prefixlint.analyses.forks import forks
+from prefixlint.analyses.influence import REQUEST_DATA
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.findings import SEVERITY_RANK
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.advice import has_feature

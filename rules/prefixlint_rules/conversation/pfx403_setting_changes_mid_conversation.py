@@ -64,10 +64,11 @@ def run(history):
 from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.doubts import calls_in
 from prefixlint.analyses.failover import switches_only_on_failure
 from prefixlint.analyses.forks import forks
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix, has_no_cache
-from prefixlint.analyses.roles import Influence
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.access import field
 from prefixlint.values.trail import Certainty, Pace
@@ -94,6 +95,7 @@ _CLAUDE_ON_CONVERSE = dict.fromkeys(
 )
 # In recorded calls, Nova wrote its system checkpoint anew when only this changed.
 _NOVA = {"toolConfig.toolChoice": _ALL}
+_NEAR_CALLS = 3
 
 
 def check(layout: Layout) -> Iterator[Report]:
@@ -102,6 +104,7 @@ def check(layout: Layout) -> Iterator[Report]:
     changes = list(_changes(layout))
     for name, lost, influence in changes if changes and not any(forks(layout)) else ():
         is_sure = influence.kind != "argument" and influence.certainty is not Certainty.DOUBTFUL and name != "an image"
+        is_sure &= not layout.is_a_piece and calls_in(influence.trail) <= _NEAR_CALLS
         message = f"{subject(influence)} can change {name} within a conversation, and each change loses {lost}."
         advice = "Choose it once for each conversation."
         if "output_config" in name and has_feature(layout, "effort-changes"):

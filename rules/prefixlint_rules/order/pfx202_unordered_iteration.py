@@ -58,8 +58,8 @@ def ask(question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.exposures import exposure_report

@@ -1,8 +1,8 @@
 """The report for a value that varies inside the prefix."""
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Exposure, has_no_cache
-from prefixlint.analyses.roles import Influence
 from prefixlint.findings import Fix
 from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.layouts.layout import Layout
@@ -30,6 +30,7 @@ _SLIGHT = {
     "at the end": "little is lost, as no shared text follows it",
     "one job": "little is lost, as the prompt serves one job",
     "little shared": "little is lost, as requests have little text in common",
+    "one machine": "little is lost unless several machines send this prompt",
     "own block": "little is lost if a breakpoint ends the blocks ahead of it",
 }
 _A_TAIL = 300  # bytes

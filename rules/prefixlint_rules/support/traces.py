@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable
 
 from prefixlint.analyses.helpers import Evidence
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Exposure
-from prefixlint.analyses.roles import Influence
 from prefixlint.findings import TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker

@@ -62,8 +62,8 @@ def ask(index, question):
 
 from collections.abc import Iterator
 
+from prefixlint.analyses.influence import REQUEST_DATA
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import REQUEST_DATA
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.trail import Certainty, Pace
 from prefixlint_rules.support.exposures import exposure_report, split_fixes

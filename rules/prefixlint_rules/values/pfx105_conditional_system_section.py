@@ -63,8 +63,8 @@ def ask(question, premium):
 from collections.abc import Iterator
 
 from prefixlint.analyses.cost import cost
+from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix
-from prefixlint.analyses.roles import Influence
 from prefixlint.findings import SEVERITY_RANK, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown

@@ -1,0 +1,63 @@
+"""When a value that varies is not shown to change the prompt. Such a finding is a hint at most."""
+
+from __future__ import annotations
+
+from prefixlint.analyses.influence import Influence
+from prefixlint.knowledge.vocabulary import says
+from prefixlint.layouts.layout import Layout
+from prefixlint.layouts.leaves import CHOOSES, Leaf
+from prefixlint.requests.shapes import MESSAGES, PIECES, TOOL
+from prefixlint.values.kinds import Unknown
+from prefixlint.values.lists import EACH
+from prefixlint.values.trail import Trail
+
+WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE", "between"})
+_READS_A_VALUE = WEIGHS | {"Eq", "NotEq", "In", "NotIn"}
+_CALLS_TO_A_TEST = 1
+_CALLS_IN_ALL = 3
+
+
+def is_unproven(layout: Layout, found: Influence) -> bool:
+    return _may_not_choose(layout, found) if found.leaf.fork else _may_not_be_printed_anew(layout, found)
+
+
+def calls_in(trail: Trail) -> int:
+    """Return how many times a value goes into or out of a function."""
+    return sum(step.note.startswith(("returned by", "passed to")) for step in trail)
+
+
+def way_to_its_test(leaf: Leaf) -> Trail:
+    return leaf.trail[: max((i for i, step in enumerate(leaf.trail) if step.note == CHOOSES), default=len(leaf.trail))]
+
+
+def _may_not_choose(layout: Layout, found: Influence) -> bool:
+    """Most tests that a varying value has a say in come out the same way each time, so one must be seen close up."""
+    leaf, way = found.leaf, way_to_its_test(found.leaf)
+    tests = {step.span for step in leaf.trail if step.note == CHOOSES}
+    is_a_hook = layout.shape.agent or layout.shape.each_turn or bool(layout.context.hooks)
+    most_calls = _CALLS_IN_ALL if is_a_hook else _CALLS_TO_A_TEST  # the framework's own call is among them
+    if len(tests) > 1 or calls_in(way) > most_calls or "isinstance" in leaf.operations:
+        return True
+    if found.kind in ("random", "counter"):
+        return False
+    if calls_in(leaf.trail) > _CALLS_IN_ALL:
+        return True
+    if found.kind == "clock":  # there is always a time, so it matters only if the test asks which
+        return leaf.operations.isdisjoint(_READS_A_VALUE) or any(step.kind in ("text", "list") for step in way)
+    if found.kind == "state" and layout.is_partial:
+        return not found.text or layout.shape in PIECES
+    return layout.is_a_piece  # only a request that is seen tells a turn's arguments from a library's settings
+
+
+def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
+    value = found.leaf.value
+    if found.kind == "state":
+        is_a_notice = layout.shape is MESSAGES and not layout.tier("messages")  # it may be appended to the history
+        return is_a_notice or (layout.is_a_piece and (not found.text or layout.shape is TOOL))
+    if found.kind == "history" and layout.is_a_piece and isinstance(value, Unknown) and value.kind == "parameter":
+        return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
+    if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
+        return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
+    # Which of its variables a template prints is not known if its text is not.
+    is_offered = found.kind == "identity" or (found.kind in ("random", "order") and calls_in(found.trail) > 1)
+    return is_offered and "template" in found.leaf.operations
