@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from prefixlint.analyses.influence import Influence
 from prefixlint.knowledge.vocabulary import says
+from prefixlint.layouts.contents import GIVEN_UP
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf
 from prefixlint.requests.shapes import MESSAGES, PIECES, TOOL
@@ -40,13 +41,23 @@ def _may_not_choose(layout: Layout, found: Influence) -> bool:
         return True
     if found.kind in ("random", "counter"):
         return False
-    if calls_in(leaf.trail) > _CALLS_IN_ALL:
+    if calls_in(leaf.trail) > _CALLS_IN_ALL or len(layout.context.callers) > 1 or _has_an_unseen_arm(layout, leaf):
         return True
     if found.kind == "clock":  # there is always a time, so it matters only if the test asks which
         return leaf.operations.isdisjoint(_READS_A_VALUE) or any(step.kind in ("text", "list") for step in way)
-    if found.kind == "state" and layout.is_partial:
-        return not found.text or layout.shape in PIECES
+    if found.kind == "state":
+        return (layout.is_partial or bool(layout.context.callers)) and (not found.text or layout.shape in PIECES)
+    value = leaf.value
+    if isinstance(value, Unknown) and found.kind in ("argument", "identity"):
+        is_handed_on = value.hint.startswith("list") and leaf.operations.isdisjoint(_READS_A_VALUE)
+        return is_handed_on or value.kind == "call" or layout.is_a_piece
     return layout.is_a_piece  # only a request that is seen tells a turn's arguments from a library's settings
+
+
+def _has_an_unseen_arm(layout: Layout, leaf: Leaf) -> bool:
+    """What was given up on may well say the same as the other arm."""
+    arms = leaf.fork.arms if leaf.fork else ()
+    return any(GIVEN_UP in layout.contents.ingredients(arm) for arm in arms)
 
 
 def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
@@ -59,5 +70,7 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
         return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
     # Which of its variables a template prints is not known if its text is not.
-    is_offered = found.kind == "identity" or (found.kind in ("random", "order") and calls_in(found.trail) > 1)
+    is_offered = found.kind == "identity" or (
+        found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"
+    )
     return is_offered and "template" in found.leaf.operations

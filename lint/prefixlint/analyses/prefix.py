@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from prefixlint.analyses.influence import REQUEST_DATA, Influence
 from prefixlint.analyses.roles import Roles
@@ -17,7 +18,10 @@ from prefixlint.layouts.leaves import Leaf
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import Choice, Unknown
+from prefixlint.values.meter import Exhausted, on_a_share
 from prefixlint.values.trail import Certainty, Pace
+
+T = TypeVar("T")
 
 
 class Exposure(NamedTuple):
@@ -43,21 +47,42 @@ class Prefix:
     @cached_property
     def influences(self) -> list[tuple[Block, Influence]]:
         """Everything that varies, inside the prefix or not."""
+        leaves = self._within_reason(1 / 3, self._deciders) or []
+        for block in (block for block in self.layout.blocks if not block.is_history):
+            walk = self._within_reason(1 / 2, partial(self.layout.walk, block))
+            leaves += [(block, leaf) for leaf in (walk.leaves if walk else ())]
+        if self.layout.is_a_piece:
+            leaves = [(block, leaf) for block, leaf in leaves if not _is_the_list_around(block, leaf)]
+        found = on_a_share(1 / 2, partial(self._classified, leaves), [])
+        # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
+        printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
+        return [p for p in found if p[1].kind != "argument" or getattr(p[1].leaf.value, "identity", 0) not in printed]
+
+    def _within_reason(self, share: float, work: Callable[[], T]) -> T | None:
+        """A part that runs away must not hide a clock in another, which takes no work to tell."""
+        done = None
+        with suppress(Exhausted):
+            done = on_a_share(share, work, None)
+        self.layout.is_limited |= done is None
+        return done
+
+    def _deciders(self) -> list[tuple[Block, Leaf]]:
         layout = self.layout
         leaves = list(layout.deciders("tools"))
         # Code that adds the system message only if there is none yet sends the same prompt either way.
         texts = {layout.contents.ingredients(block.content) for block in layout.tier("system")}
         if not layout.is_partial or len(texts) > 1:
             leaves += (pair for pair in layout.deciders("system") if not self._is_the_history_again(*pair))
-        leaves += [
-            (block, leaf) for block in layout.blocks if not block.is_history for leaf in layout.walk(block).leaves
-        ]
-        if layout.is_a_piece:
-            leaves = [(block, leaf) for block, leaf in leaves if not _is_the_list_around(block, leaf)]
-        found = [(block, influence) for block, leaf in leaves if (influence := self.roles.influence(leaf))]
-        # An argument that is printed may well be a fixed document, also where it has a say in the text around it.
-        printed = {leaf.value.identity for _, leaf in leaves if isinstance(leaf.value, Unknown) and not leaf.fork}
-        return [p for p in found if p[1].kind != "argument" or getattr(p[1].leaf.value, "identity", 0) not in printed]
+        return leaves
+
+    def _classified(self, leaves: list[tuple[Block, Leaf]]) -> list[tuple[Block, Influence]]:
+        found = []
+        for block, leaf in leaves:
+            try:
+                found += [(block, influence)] if (influence := self.roles.influence(leaf)) else []
+            except Exhausted:
+                self.layout.is_limited = True
+        return found
 
     def _is_the_history_again(self, block: Block, leaf: Leaf) -> bool:
         """A loop that replaces its list of messages keeps the system message that opens it."""

@@ -166,6 +166,8 @@ def method_hops(cell: Expression, path: Path, sources: Sources) -> Iterator[Hop]
         nodes = (*given[name == "replace" :], *(keyword.value for keyword in call.keywords))
         certainty = Certainty.SURE if name == "join" else Certainty.LIKELY
         yield from (part(cell, node, (), "text", certainty) for node in nodes)
+    elif name == "sub" and len(given) > 1:  # of a compiled pattern
+        yield from (part(cell, node, ()) for node in given[:2])
     elif name in _STRING_METHODS and not name.startswith(("is", "startswith", "endswith")):
         is_date = name in ("split", "partition") and path[:1] == (0,)
         yield part(cell, receiver, (), "coarse" if is_date else "")

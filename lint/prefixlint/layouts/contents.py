@@ -10,6 +10,7 @@ from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import (
     ABSENT,
+    NOWHERE,
     Choice,
     Const,
     Derived,
@@ -27,10 +28,13 @@ from prefixlint.values.kinds import (
     View,
 )
 from prefixlint.values.meter import steps_left, within
+from prefixlint.values.truth import is_past_limit
 
 _RENDERED = vocabulary().rendered
 _RENDERED_BY_LIBRARIES = frozenset({*_RENDERED, "function_declarations", "params_json_schema", "properties", "enum", 0})
 _LABELS = frozenset({"type", "role"})
+GIVEN_UP = (NOWHERE, "given up")
+"""Among a value's ingredients, what was more work than the limit allows."""
 _LARGEST_SET = 400
 
 
@@ -133,7 +137,7 @@ class Contents:
         if isinstance(value, Const):
             yield frozenset([value.value.strip()] if isinstance(value.value, str) and value.value.strip() else ())
         elif isinstance(value, Unknown):
-            yield frozenset([value.identity])
+            yield frozenset([GIVEN_UP if is_past_limit(value) else value.identity])
             behind = (
                 *(value.arguments.cheap_values(LIMITS.glance_steps) if value.arguments else ()),
                 *filter(None, [value.receiver]),

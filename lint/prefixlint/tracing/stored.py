@@ -189,7 +189,7 @@ class StoredState:
         is_field = isinstance(state, Field)
         turns = cache(lambda: set(filter(asks_the_model, self.turns_around(sink))))
         for writer in writers:
-            for stretch in stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP):
+            for stretch in stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP - 1):
                 if stretch[1] is None and is_a_tool(self.index, stretch[0]):
                     return writer
                 is_a_turns = (writer.adds_to_it or not is_field) and is_a_turn(stretch) and stretch in turns()

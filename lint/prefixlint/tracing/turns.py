@@ -18,7 +18,7 @@ from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
 from prefixlint.values.trail import Pace
 
-CALLS_UP = 3  # further out, every function has `main` in common
+CALLS_UP = 5  # further out, every function has `main` in common
 
 Stretch = tuple[Scope, ast.While | None]
 """A function, or one loop in it."""
