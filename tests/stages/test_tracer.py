@@ -3,7 +3,7 @@
 import pytest
 
 from prefixlint.tracing.flows import Sink
-from prefixlint.tracing.tracer import trace
+from prefixlint.tracing.tracer import trace_prompts
 from stages.support import linked, shown
 
 HEAD = "import os, time, uuid\nfrom datetime import datetime\nfrom functools import cache\n"
@@ -11,7 +11,7 @@ HEAD = "import os, time, uuid\nfrom datetime import datetime\nfrom functools imp
 
 def flows(app):
     index = linked(HEAD + app)
-    found = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
+    found = trace_prompts(index, [Sink("system", (shown(index), ()))]).flows
     return {(flow.source.kind, flow.pace.name) for flow in found}
 
 
@@ -53,7 +53,7 @@ def test_nothing_arrives(app):
 
 def test_the_chain_of_callers_is_kept_for_the_evaluator():
     index = linked(HEAD + "def f(x): show(x)\ndef g(x): f(x)\ndef other(): f('a')\ndef h(): g(time.time())")
-    (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
+    (flow,) = trace_prompts(index, [Sink("system", (shown(index), ()))]).flows
     assert [site.occurrence.scope.name for site in flow.callers] == ["g", "h"]
 
 
@@ -61,5 +61,5 @@ def test_the_chain_of_callers_is_kept_for_the_evaluator():
 def test_a_branch_that_the_call_does_not_take_is_in_doubt(given, certainty):
     app = f"def g(timed=False):\n  if timed: return str(time.time())\n  return ''\ndef f(flag): show(g({given}))"
     index = linked(HEAD + app)
-    (flow,) = trace(index, [Sink("system", (shown(index), ()))], lambda call: False).flows
+    (flow,) = trace_prompts(index, [Sink("system", (shown(index), ()))]).flows
     assert flow.certainty.name == certainty

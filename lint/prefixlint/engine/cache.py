@@ -23,12 +23,14 @@ _FACTS = "facts.jsonl"
 class Cache:
     def __init__(self, folder: Path, files: Files, job: Job) -> None:
         # Results with drawings and without may be of different ages.
-        self._name, sources = ("drawn.json", "drawn-sources") if job.draw else ("results.json", "sources")
+        self._name, sources = ("drawn.jsonl", "drawn-sources") if job.draw else ("results.jsonl", "sources")
         # What is found in unsaved buffers is of no use to another process.
         self.shelf = Shelf(folder, sources, stamp(job.tables), job.memory, may_write=not job.buffers)
         self.files = files
         self.tables = job.tables
         self.is_stale = True
+        self.reworded: dict[str, Result] = {}
+        """The results that must be judged again, but whose tracing still holds."""
         self._earlier: Mapping[str, Result] = {}
         self._searches: dict[str, str] = {}
 
@@ -41,13 +43,17 @@ class Cache:
         """Return the results that still hold."""
         if not (body := self.shelf.read(self._name)):
             return {}
-        kept, files = json.loads(body), self.files
-        self._earlier, self._searches = kept["results"], kept["searches"]
+        head, _, grounds = body.partition(b"\n")
+        kept, files = json.loads(head), self.files
+        self._earlier = kept["results"]
         changed = {read for read, state in kept["states"].items() if files.state(read) != state}
         touched = (changed & files.listed) | (files.listed ^ set(kept["sources"]))
-        self.is_stale = bool(changed or touched)
+        self.is_stale = bool(changed or touched or store.stale) or any(r["failure"] for r in self._earlier.values())
         if not self.is_stale:
-            return {unit: result for unit, result in self._earlier.items() if not result["failure"]}
+            return dict(self._earlier)
+        self._searches, by_unit = json.loads(grounds)
+        for unit, result in self._earlier.items():
+            result["rests_on"], result["tracing"] = by_unit[unit]
         answered = self._searched_again(touched, store)
         valid: dict[str, Result] = {}
         edited: dict[str, tuple[Result, set[str]]] = {}
@@ -85,8 +91,11 @@ class Cache:
 
         edits = Edits(self.tables, versions_of)
         for unit, (result, reads) in results.items():
-            if moved := edits.carried_over(result, reads):
-                yield unit, moved
+            if traced := edits.with_its_tracing_moved(result, reads):
+                if moved := edits.carried_over(traced, reads):
+                    yield unit, moved
+                else:
+                    self.reworded[unit] = traced
 
     def save(self, store: FactStore, results: Mapping[str, Result]) -> None:
         files = self.files
@@ -96,14 +105,18 @@ class Cache:
         kept = {
             "sources": files.sources,
             "states": {read: files.state(read) for read in reads},
-            "searches": {query: self._searches.get(query) or _answer(query, store) for query in queries},
-            "results": results,
+            "results": {unit: {**result, "rests_on": {}, "tracing": ""} for unit, result in results.items()},
         }
+        # Most of the bytes are needed only after a change, so they have a line of their own.
+        searches = {query: self._searches.get(query) or _answer(query, store) for query in queries}
+        grounds = [searches, {unit: [result["rests_on"], result["tracing"]] for unit, result in results.items()}]
         if store.stale:
             entries = {path: entry for path, entry in store.kept.items() if not entry.failure}
             heads = json.dumps([[path, *entry[:3]] for path, entry in entries.items()])
             self.shelf.write(_FACTS, "\n".join([heads, *(entry.encoded for entry in entries.values())]).encode())
-        self.shelf.write(self._name, json.dumps(kept, separators=(",", ":")).encode())
+        self.shelf.write(
+            self._name, "\n".join(json.dumps(part, separators=(",", ":")) for part in (kept, grounds)).encode()
+        )
         self.shelf.keep_only_sources({files.state(path): files.data(path) or b"" for path in modules})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -11,10 +12,11 @@ from prefixlint.engine.records import Result, rests_on
 from prefixlint.index.facts import facts_of
 from prefixlint.knowledge.tables import Tables
 from prefixlint.requests.cues import Cues, uses_templates
-from prefixlint.source.parse import parse
-from prefixlint.source.revision import Piece, Revision
+from prefixlint.source.project import checksum
+from prefixlint.source.revision import Piece, Revision, Rewording
 from prefixlint.source.text import Unreadable, read_source
 from prefixlint.source.words import key_of, words_in
+from prefixlint.span import Span
 
 # Either changes what the statements behind it mean.
 _ENDS_OR_IMPORTS_ALL = re.compile(r"\braise\b|\bimport[\s\\]*\*")
@@ -30,8 +32,8 @@ class Edits:
         self._versions = versions
         self._revisions: dict[str, Revision | None] = {}
 
-    def carried_over(self, result: Result, edited: set[str]) -> Result | None:
-        """Return the result with its lines moved; None if the unit must be run again."""
+    def with_its_tracing_moved(self, result: Result, edited: set[str]) -> Result | None:
+        """Return None if the edits did more to what the unit rests on than reword it."""
         if result["unreadable"] or not edited.isdisjoint(rests_on(result, "whole")):
             return None
         names, words = ({key_of(name) for name in rests_on(result, kind)} for kind in ("definition", "use"))
@@ -39,13 +41,39 @@ class Edits:
             revision = self._revision(path)
             if revision is None or any(_matters(piece, names, words) for piece in revision.changed):
                 return None
+            if any(self._was_read_as_code(rewording, result) for rewording in revision.reworded):
+                return None
             if path in rests_on(result, "sites") and not self._has_the_same_sites(revision):
                 return None
+        tracing = result["tracing"]
+        if not any(json.dumps(path) in tracing for path in edited):
+            return result
+        if any(json.dumps(quote)[1:-1] in tracing for quote in self._stale_quotes(edited)):
+            return None
         try:
-            moved: Result = self._moved(result, edited)
+            moved = self._moved(json.loads(tracing), edited, Revision.moved)
+        except _Changed:
+            return None
+        return {**result, "tracing": json.dumps(moved, separators=(",", ":"))}
+
+    def carried_over(self, result: Result, edited: set[str]) -> Result | None:
+        """Return the result with its lines moved; None if the unit saw a sentence that is now another."""
+        if not rests_on(result, "quote").isdisjoint(map(checksum, self._stale_quotes(edited))):
+            return None
+        try:
+            moved: Result = self._moved(result, edited, Revision.shifted)
         except _Changed:
             return None
         return moved
+
+    def _stale_quotes(self, edited: set[str]) -> list[str]:
+        return [quote for path in edited if (revision := self._revision(path)) for quote in revision.stale_quotes]
+
+    def _was_read_as_code(self, rewording: Rewording, result: Result) -> bool:
+        searched = (read[1:] for read in rests_on(result, "read") if read.startswith("~"))
+        is_searched = any(word in rewording.sentences for word in (*Cues.watched, *searched))
+        piece, functions = rewording.piece, rests_on(result, "words")
+        return is_searched or (piece.name in functions if piece.name else any(name in piece.text for name in functions))
 
     def _revision(self, path: str) -> Revision | None:
         if path not in self._revisions:
@@ -61,25 +89,25 @@ class Edits:
         return Cues(Tables(self._tables).shapes)
 
     def _has_the_same_sites(self, revision: Revision) -> bool:
-        old, new = (facts_of(parse(text), text, self._cues).sites for text in (revision.old, revision.new))
-        shifts = [revision.shift(line, line) if line else 0 for line in old]
-        lines = [line + shift for line, shift in zip(old, shifts, strict=True) if shift is not None]
-        gates = [(self._cues.shapes_in(text), uses_templates(text)) for text in (revision.old, revision.new)]
-        return None not in shifts and lines == new and gates[0] == gates[1]
+        versions = revision.old, revision.new
+        old, new = (facts_of(module.tree, module.text, self._cues).sites for module in versions)
+        gates = [(self._cues.shapes_in(module.text), uses_templates(module.text)) for module in versions]
+        return [line and revision.line_now(line) for line in old] == new and gates[0] == gates[1]
 
-    def _moved(self, data: Any, edited: set[str]) -> Any:
-        match data:
-            case [str(path), int(line), int(column), int(end_line), int(end_column)] if path in edited:
-                revision = self._revisions[path]
-                shift = revision.shift(line, end_line) if revision else None
-                if shift is None:
-                    raise _Changed
-                return [path, line + shift, column, end_line + shift, end_column]
-            case list():
-                return [self._moved(item, edited) for item in data]
-            case dict():
-                return {key: self._moved(item, edited) for key, item in data.items()}
-        return data
+    def _moved(self, data: Any, edited: set[str], move: Callable[[Revision, Span], Span | None]) -> Any:
+        if type(data) is dict:
+            return {key: self._moved(item, edited, move) for key, item in data.items()}
+        if type(data) is not list:
+            return data
+        if len(data) != len(Span._fields) or type(data[0]) is not str or type(data[1]) is not int:
+            return [self._moved(item, edited, move) for item in data]
+        if data[0] not in edited:
+            return data
+        revision = self._revisions[data[0]]
+        span = move(revision, Span(*data)) if revision else None
+        if span is None:
+            raise _Changed
+        return list(span)
 
 
 def _matters(piece: Piece, names: set[bytes], words: set[bytes]) -> bool:

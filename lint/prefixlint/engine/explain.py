@@ -64,7 +64,6 @@ def _arrivals(worker: Worker, module: Module, journey: Journey) -> list[Arrival]
         for layout in survey.layouts(module):
             for sink in sinks_of(layout.context.levels[0].occurrence, layout.shape):
                 if isinstance(cell := sink.state[0], Expression) and cell.node in reached:
-                    own = {source.node for source in journey.sources}
-                    vetoes = (veto for _, flow, veto in survey.flows if flow.sink == sink and flow.source.node in own)
-                    found.append(Arrival(layout.span, sink.tier, next(vetoes, "")))
+                    vetoes = (survey.vetoes.get((sink, source.span)) for source in journey.sources)
+                    found.append(Arrival(layout.span, sink.tier, next(filter(None, vetoes), "")))
     return found

@@ -12,6 +12,7 @@ from prefixlint.analyses.helpers import helpers
 from prefixlint.analyses.prefix import Prefix, has_no_cache
 from prefixlint.analyses.rewrites import rewrites
 from prefixlint.analyses.usage import tallies
+from prefixlint.engine.kept_tracing import decoded, encoded
 from prefixlint.engine.records import Request, Result, drawing_row, finding_row
 from prefixlint.findings import Finding, Fix
 from prefixlint.index.links import Index
@@ -37,9 +38,11 @@ def _rules(hook: str) -> list[tuple[Rule, ModuleType]]:
 
 
 def judge(module: Module, index: Index, tables: Tables, cues: Cues, draws: bool, result: Result) -> None:
-    meter = Meter()
-    with meter.running(), closing(Survey(index, tables, cues, meter)) as survey:
+    """Fill in a result, which may hold an earlier run's tracing."""
+    meter, earlier = Meter(), decoded(result["tracing"]) if result["tracing"] else None
+    with meter.running(), closing(Survey(index, tables, cues, meter, earlier)) as survey:
         _judge(module, survey, draws, result)
+        result["tracing"] = encoded(survey.tracing) if survey.tracing else ""
 
 
 def _judge(module: Module, survey: Survey, draws: bool, result: Result) -> None:

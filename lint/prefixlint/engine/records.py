@@ -33,6 +33,8 @@ class Result(TypedDict):
     """The cause and the entry of each varying value that a whole request has judged."""
     requests: list[Request]
     markers: list[Row]
+    tracing: str
+    """What the tracer found, encoded. It outlives a rewording."""
     failure: str
     unreadable: dict[str, Row]
     """The files that it needed, and that do not parse."""
@@ -42,7 +44,15 @@ class Result(TypedDict):
 
 def empty_result() -> Result:
     return Result(
-        findings=[], tentative=[], settled=[], requests=[], markers=[], failure="", unreadable={}, rests_on={}
+        findings=[],
+        tentative=[],
+        settled=[],
+        requests=[],
+        markers=[],
+        tracing="",
+        failure="",
+        unreadable={},
+        rests_on={},
     )
 
 

@@ -29,7 +29,7 @@ def analyse(job: Job) -> Analysis:
     results = cache.load_results(store) if cache else {}
     units = [path for path, entry in store.kept.items() if entry.has_sites]
     if tasks := [unit for unit in units if unit not in results]:
-        results.update(_fresh(job, store, tasks, cache.read_by(tasks) if cache else set()))
+        results.update(_fresh(job, store, tasks, cache))
     results = {unit: results[unit] for unit in units}
     if cache and (tasks or store.stale or cache.is_stale) and cache.shelf.keeps_anything:
         cache.save(store, results)
@@ -53,13 +53,13 @@ def _gather_facts(job: Job, store: FactStore) -> None:
     store.add(entries)
 
 
-def _fresh(job: Job, store: FactStore, tasks: list[str], reread: set[str]) -> Iterator[tuple[str, Result]]:
-    """`reread` has the files that these units needed last time, which is the best guess of their work."""
+def _fresh(job: Job, store: FactStore, tasks: list[str], cache: Cache | None) -> Iterator[tuple[str, Result]]:
     from prefixlint.engine.unit import runner
     from prefixlint.engine.workers import run_all
 
-    size = _size(store.files, {*tasks, *reread})
-    results = run_all(partial(runner, store, job.tables, job.draw, job.cache_dir is not None), tasks, size, job)
+    # The files that these units needed last time are the best guess of their work.
+    size = _size(store.files, {*tasks, *(cache.read_by(tasks) if cache else ())})
+    results = run_all(partial(runner, store, job.tables, job.draw, cache.reworded if cache else None), tasks, size, job)
     for done, pair in enumerate(results, 1):
         yield pair
         if job.progress:

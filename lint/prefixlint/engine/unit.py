@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from prefixlint.engine.judging import judge
-from prefixlint.engine.records import Result, empty_result, failure_of, unreadable_row
+from prefixlint.engine.records import Result, empty_result, failure_of, rests_on, unreadable_row
 from prefixlint.engine.store import FactStore
 from prefixlint.index.links import Index
 from prefixlint.index.symbols import Symbols
@@ -20,26 +20,31 @@ from prefixlint.source.project import Project
 
 
 class Worker:
-    def __init__(self, store: FactStore, tables: Tables, draws: bool, is_kept: bool = False) -> None:
+    def __init__(
+        self, store: FactStore, tables: Tables, draws: bool, reworded: Mapping[str, Result] | None = None
+    ) -> None:
+        """`reworded` has the results whose tracing still holds; it is None if no result is kept."""
         self.project = Project(store.files, store.unreadable)
         self.index = Index(Symbols(self.project, store.facts, tables.state_holders), tables.sources)
         self.tables = tables
         self.cues = Cues(tables.shapes)
         self.draws = draws
-        self.is_kept = is_kept
+        self.reworded = reworded
 
     def run(self, path: str) -> Result:
         project, result = self.project, empty_result()
+        earlier = self.reworded.get(path) if self.reworded else None
+        result["tracing"] = earlier["tracing"] if earlier else ""
         try:
             if module := project.module(path):
                 judge(module, self.index, self.tables, self.cues, self.draws, result)
         except Exception as error:
             result["failure"] = failure_of(error)
-        if not (self.is_kept or project.unreadable or project.broken_documents):
+        if self.reworded is None and not (project.unreadable or project.broken_documents):
             project.dependencies.clear()  # nothing will ask what it rests on
-        kinds: dict[str, list[str]] = {}
+        kinds = {kind: rests_on(earlier, kind) for kind in earlier["rests_on"]} if earlier else {}
         for kind, name in project.take_dependencies():
-            kinds.setdefault(kind, []).append(name)
+            kinds.setdefault(kind, set()).add(name)
         result["rests_on"] = {kind: "\0".join(sorted(names)) for kind, names in kinds.items()}
         broken = sorted(project.unreadable.keys() & set(kinds.get("module", ())))
         result["unreadable"] = {path: unreadable_row(project.unreadable[path]) for path in broken}
@@ -48,5 +53,7 @@ class Worker:
         return result
 
 
-def runner(store: FactStore, tables: Mapping[str, Any], draws: bool, is_kept: bool) -> Callable[[str], Result]:
-    return Worker(store, Tables(tables), draws, is_kept).run
+def runner(
+    store: FactStore, tables: Mapping[str, Any], draws: bool, reworded: Mapping[str, Result] | None
+) -> Callable[[str], Result]:
+    return Worker(store, Tables(tables), draws, reworded).run

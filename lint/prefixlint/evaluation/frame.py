@@ -187,7 +187,9 @@ class ProgramPoint(NamedTuple):
         return self.frame.module.span(node)
 
     def snippet(self, node: Located) -> str:
-        return self.frame.module.snippet(node)
+        text = self.frame.module.snippet(node)
+        self.frame.machine.project.needs_quote(text)
+        return text
 
     def test(self, node: ast.expr) -> Test:
         holds = True

@@ -167,7 +167,7 @@ def inner_name(scope: Scope, name: ast.Name) -> tuple[ast.expr, Path] | None:
         outer = outer.parent
     if outer.inner_names is None:
         known = outer.inner_names = dict[ast.Name, tuple[ast.expr, Path]]()
-        for node in outer.nodes if outer.parent is None or " for " in outer.text or "\tfor " in outer.text else ():
+        for node in outer.nodes if outer.parent is None or "for " in outer.text else ():
             if isinstance(node, Comprehension):
                 known.update(_comprehension_names(node))
             elif isinstance(node, ast.ClassDef):

@@ -30,8 +30,10 @@ from prefixlint.requests.shapes import MARKED, PIECES, TOOL
 from prefixlint.requests.sinks import sinks_of
 from prefixlint.requests.sites import Site
 from prefixlint.source.module import Module, Scope
-from prefixlint.tracing.flows import Sink, TracedFlow
-from prefixlint.tracing.tracer import trace
+from prefixlint.span import Span
+from prefixlint.tracing.causes import Cause, Tracing, cause_of, full_name
+from prefixlint.tracing.flows import Sink
+from prefixlint.tracing.tracer import trace_histories, trace_prompts
 from prefixlint.values.kinds import Instance, Unknown
 from prefixlint.values.meter import Exhausted, Meter, within
 from prefixlint.values.truth import outcome
@@ -54,7 +56,7 @@ class _Views:
 
 
 class Survey:
-    def __init__(self, index: Index, tables: Tables, cues: Cues, meter: Meter) -> None:
+    def __init__(self, index: Index, tables: Tables, cues: Cues, meter: Meter, earlier: Tracing | None = None) -> None:
         self.index = index
         self.project = index.project
         self.tables = tables
@@ -62,8 +64,9 @@ class Survey:
         self.meter = meter
         self.machine = Evaluator(index)
         self.contents = Contents()
-        self.flows: list[tuple[Layout, TracedFlow, str]] = []
-        """Each traced flow, with the reason if it was vetoed."""
+        self.tracing = earlier
+        self.vetoes: dict[tuple[Sink, Span], str] = {}
+        """Why the evaluator overruled the tracer, by sink and source."""
         self._caller_steps_left = {True: LIMITS.caller_steps * 2, False: LIMITS.caller_steps}
         self._frames: dict[tuple[Scope, Chain], Frame] = {}
         self._costs: Counter[Scope] = Counter()
@@ -134,33 +137,50 @@ class Survey:
         """Trace every cause to these sites, and add to their layouts the ones that the evaluator did not reach."""
         owners: dict[Sink, _Views] = {}
         for views in found:
-            sinks = sinks_of(views.site.occurrence, views.root.shape)
-            owners.update({sink: views for sink in sinks if sink.tier != "messages" or views.root.history})
-        flows, is_cut_short = trace(self.index, list(owners), is_sending)
-        for flow in flows:
-            views = owners[flow.sink]
-            if flow.sink.tier == "messages":
-                views.root.history_flows.append(flow)
-            else:
-                with self.working_on(views.root):
-                    self.flows.append((views.root, flow, self._settle(views, flow)))
-        for views in owners.values() if is_cut_short else ():
+            own = sinks_of(views.site.occurrence, views.root.shape)
+            owners.update({sink: views for sink in own if sink.tier != "messages" or views.root.history})
+        self.tracing = tracing = self._traced(owners)
+        sinks = list(owners)
+        for cause in tracing.causes:
+            views = owners[sinks[cause.sink]]
+            with self.working_on(views.root):
+                if veto := self._settle(views, cause):
+                    self.vetoes[sinks[cause.sink], cause.span] = veto
+        for views in owners.values() if tracing.is_cut_short else ():
             for layout in views.layouts:
                 self.meter.left = LIMITS.request_steps
                 layout.is_limited |= not within(LIMITS.detail_steps, partial(_is_whole, layout), False)
 
-    def _settle(self, views: _Views, flow: TracedFlow) -> str:
-        if any(thin.holds(layout, flow) for layout in views.layouts):
+    def _traced(self, owners: dict[Sink, _Views]) -> Tracing:
+        """Trace the sinks, unless an earlier run's work still holds. What changes a history goes to its layout."""
+        places = [(views.site.span, sink.tier) for sink, views in owners.items()]
+        earlier = self.tracing if self.tracing and self.tracing.sinks == places else None
+        if earlier and not earlier.has_history_changes:
+            return earlier
+        changes = trace_histories(self.index, [sink for sink in owners if sink.tier == "messages"], is_sending)
+        for flow in changes.flows:
+            owners[flow.sink].root.history_flows.append(flow)
+        if earlier:
+            return earlier
+        flows, is_cut_short = trace_prompts(self.index, [sink for sink in owners if sink.tier != "messages"])
+        positions = {sink: position for position, sink in enumerate(owners)}
+        causes = [cause_of(flow, positions[flow.sink]) for flow in flows]
+        return Tracing(places, causes, bool(changes.flows), is_cut_short or changes.is_cut_short)
+
+    def _settle(self, views: _Views, cause: Cause) -> str:
+        if any(thin.holds(layout, cause) for layout in views.layouts):
             return ""
-        if flow.callers not in views.by_chain:
-            along = partial(self._laid_out, views.site, flow.callers)
-            views.by_chain[flow.callers] = within(LIMITS.caller_steps, along, views.root)
-        layout = views.by_chain[flow.callers]
+        sites = [site for caller in cause.callers if (site := caller.site(self.project))]
+        chain = tuple(sites) if len(sites) == len(cause.callers) else ()
+        if chain not in views.by_chain:
+            views.by_chain[chain] = within(LIMITS.caller_steps, partial(self._laid_out, views.site, chain), views.root)
+        layout = views.by_chain[chain]
         if layout is None:
             return "the call that brings it is never made"
         layout.is_superseded &= layout is views.root
-        evaluated = {frame.scope for frame in self.machine.frames}
-        return "" if thin.holds(layout, flow) else thin.graft(layout, flow, evaluated)
+        if thin.holds(layout, cause):
+            return ""
+        return thin.graft(layout, cause, set(map(full_name, {frame.scope for frame in self.machine.frames})))
 
     def _laid_out(self, site: Site, chain: tuple[CallSite, ...]) -> Layout | None:
         levels = self.levels(site.occurrence, chain)

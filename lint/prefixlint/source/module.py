@@ -26,13 +26,16 @@ class Module:
         self.path = path
         self.text = text
         self._outline, self._stubs = outline(text) if is_lazy else (parse(text), {})
-        self.lines = text.split("\n")
         self._is_ascii = text.isascii()
         self.scope = Scope(self, self._outline, None, None)
         self._scope_of_line: dict[int, Scope] = {}
         self._spans: dict[ast.AST, Span] = {}
         self._scopes: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -91,9 +94,15 @@ class Module:
         block: Sequence[ast.stmt] = self._outline.body
         while statement := _statement_at(block, line):
             if isinstance(statement, FunctionNode):
-                return "\n".join(self.lines[statement.lineno - 1 : statement.end_lineno])
+                return self.text_of(statement)
             block = next((inner for inner in blocks(statement) if _statement_at(inner, line)), ())
         return self.text
+
+    def text_of(self, node: Definition) -> str:
+        if isinstance(node, ast.Module):
+            return self.text
+        place = self._stubs.get(node)
+        return self.text[place] if place else "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
 
     def class_at(self, line: int) -> Class | None:
         """Return the class that covers the line, outside its methods."""
@@ -132,12 +141,12 @@ class Scope:
     @cached_property
     def span(self) -> Span:
         if isinstance(self.head, ast.Module):
-            return Span(self.module.path, 1, 1, len(self.module.lines) + 1, 1)
+            return Span(self.module.path, 1, 1, self.module.text.count("\n") + 2, 1)
         return self.module.span(self.head)
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return "\n".join(self.module.lines[self.span.line - 1 : self.span.end_line])
+        return self.module.text_of(self.head)
 
     @cached_property
     def outermost(self) -> Scope:

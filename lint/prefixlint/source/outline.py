@@ -18,17 +18,17 @@ _END_OF_STUB = "):0"
 _QUOTES = ('"""', "'''")
 
 
-def outline(text: str) -> tuple[ast.Module, dict[ast.AST, str]]:
-    """Return a tree whose outermost functions are stubs, and each stub's source.
+def outline(text: str) -> tuple[ast.Module, dict[ast.AST, slice]]:
+    """Return a tree whose outermost functions are stubs, and where in the text each stub's source is.
 
     Functions are told apart by indentation; if that misleads, the file is parsed whole.
     """
     pieces: list[str] = []
-    sources: dict[int, str] = {}
+    sources: dict[int, slice] = {}
     done, line = 0, 1
     for start, name_end, end in _functions(text) if "\n\t" not in text else ():
         line += text.count("\n", done, start)
-        source = sources[line] = text[start:end]
+        source, sources[line] = text[start:end], slice(start, end)
         breaks = source.count("\n")
         last = source[source.rfind("\n") + 1 :].encode(errors="surrogatepass")
         pieces += [text[done:name_end], "(", "\n" * breaks, _END_OF_STUB.rjust(len(last))]
@@ -41,8 +41,9 @@ def outline(text: str) -> tuple[ast.Module, dict[ast.AST, str]]:
     return (tree, stubs) if len(stubs) == len(sources) else (parse(text), {})
 
 
-def filled_in(stub: Any, source: str, text: str) -> Any:
+def filled_in(stub: Any, place: slice, text: str) -> Any:
     """Return the function that a stub stands for, less its decorators. `text` is the whole file."""
+    source = text[place]
     start = "\n" * (stub.lineno - 2) + "if 1:\n" if source.startswith(" ") else "\n" * (stub.lineno - 1)
     try:
         tree = parse(start + source)

@@ -5,22 +5,25 @@ from __future__ import annotations
 import functools
 import posixpath
 import re
+import zlib
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from prefixlint.source.files import Files
-from prefixlint.source.module import Module
+from prefixlint.source.module import Module, Scope
 from prefixlint.source.text import Unreadable, read_source
 
 T = TypeVar("T")
 
-Dependency = tuple[Literal["read", "module", "definition", "use", "search", "sites", "whole"], str]
+Dependency = tuple[Literal["read", "module", "definition", "use", "search", "sites", "whole", "quote", "words"], str]
 """What a result rests on.
 
 read: a file's bytes, or what `Files.state` answers. module: a file that had to parse. definition: any function, class
 or global of this name. use: any code that mentions this name. search: which files answer a query of the index.
 sites: the requests in a file. whole: a file in which any edit may matter, such as a script with a top-level request.
+quote: the checksum of a literal that the evaluator read, or of code that it quoted. words: the sentences of a function
+in which the tracer read a query, a path or a command; top-level code has no name.
 """
 
 _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_tests?\.py$|conftest\.py$)")
@@ -32,6 +35,10 @@ _parsed: dict[tuple[str, bool], tuple[bytes, Module]] = {}
 @functools.lru_cache(maxsize=4096)
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
+
+
+def checksum(quote: str) -> str:
+    return f"{zlib.crc32(quote.encode(errors='replace')):x}"
 
 
 def parsed(path: str, data: bytes, is_lazy: bool) -> Module:
@@ -90,6 +97,13 @@ class Project:
 
     def needs_uses(self, name: str) -> None:
         self.dependencies.add(("use", name))
+
+    def needs_quote(self, text: str) -> None:
+        if '"' in text or "'" in text:
+            self.dependencies.add(("quote", checksum(text)))
+
+    def needs_words(self, scope: Scope) -> None:
+        self.dependencies.add(("words", scope.outermost.name))
 
     def needs_whole(self, path: str) -> None:
         self.dependencies.add(("whole", path))

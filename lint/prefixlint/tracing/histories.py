@@ -14,6 +14,7 @@ from prefixlint.index.cells import Cell, Expression, Result
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
+from prefixlint.source.project import Project
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
@@ -26,7 +27,7 @@ class HistoryChange(NamedTuple):
     at: Expression
 
 
-def history_change_at(cell: Cell) -> HistoryChange | None:
+def history_change_at(project: Project, cell: Cell) -> HistoryChange | None:
     if isinstance(cell, Result):
         if not _walks_back(cell.scope) and (older := takes_the_older(cell.scope)):
             return HistoryChange("editor", "", Expression(cell.scope, older, 0))
@@ -37,11 +38,11 @@ def history_change_at(cell: Cell) -> HistoryChange | None:
         return HistoryChange("window", "loop", cell)
     if isinstance(cell.node, ast.Subscript) and _keeps_the_end(cell.node.slice):
         return HistoryChange("window", "slice", cell)
-    query = _query_for_the_newest(cell)
+    query = _query_for_the_newest(project, cell)
     return HistoryChange("window", "query", cell._replace(node=query)) if query else None
 
 
-def _query_for_the_newest(cell: Expression) -> ast.expr | None:
+def _query_for_the_newest(project: Project, cell: Expression) -> ast.expr | None:
     """Return the part of a query that asks a store for its newest few entries."""
     node = cell.node
     if isinstance(node, ast.Call) and last_name(node) in vocabulary().range_readers:
@@ -51,6 +52,7 @@ def _query_for_the_newest(cell: Expression) -> ast.expr | None:
     is_head = is_head and getattr(getattr(node, "slice", None), "upper", None) is not None
     if not is_head and not (isinstance(node, ast.Call) and last_name(node) in vocabulary().row_readers):
         return None
+    project.needs_words(cell.scope)
     inputs = inputs_of(*cell)
     for inner in inputs:
         words = inner.value.lower().split() if isinstance(inner, ast.Constant) and isinstance(inner.value, str) else []

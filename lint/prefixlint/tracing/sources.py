@@ -39,9 +39,12 @@ class Source(NamedTuple):
         return self.scope.module.snippet(self.node)
 
 
+def change_at(index: Index, cell: Cell, path: Path) -> Source | None:
+    change = history_change_at(index.project, cell) if path == (ORDER,) else None
+    return change and Source(change.kind, Pace.REQUEST, change.form, *change.at)
+
+
 def source_at(index: Index, cell: Cell, path: Path) -> Source | None:
-    if path == (ORDER,) and (change := history_change_at(cell)):
-        return Source(change.kind, Pace.REQUEST, change.form, *change.at)
     if not isinstance(cell, Expression):
         return None
     if path == (FINISH,):

@@ -158,8 +158,9 @@ class StoredState:
             or path[-1:] in ((ORDER,), (ITSELF,))
         ):
             return False
-        if _asks_the_checkout(call) and self.symbols.denoted(cell.scope, call.func) in commands("runners"):
-            return path in ((), ("stdout",), (ITEM,))
+        if self.symbols.denoted(cell.scope, call.func) in commands("runners"):
+            self.index.project.needs_words(cell.scope)
+            return _asks_the_checkout(call) and path in ((), ("stdout",), (ITEM,))
         name, sources = last_name(call), self.index.dataflow.sources
         given = [node for node in (*call.args, *(k.value for k in call.keywords)) if not isinstance(node, ast.Constant)]
         if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):

@@ -15,15 +15,17 @@ from prefixlint.index.cells import (
 from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import last_name
+from prefixlint.source.project import Project
+from prefixlint.source.rewording import is_a_sentence, may_be_reworded, words_of_literal
 from prefixlint.tracing.flows import TracedFlow
 from prefixlint.tracing.switches import is_switched_off
 
 _RENDERS = ("format", "format_map", "render", "replace", "substitute", "safe_substitute")
 
 
-def strays(flow: TracedFlow) -> bool:
+def strays(project: Project, flow: TracedFlow) -> bool:
     return (
-        _is_a_records_own(flow)
+        _is_a_records_own(project, flow)
         or _names_a_folder(flow)
         or becomes_a_turn(flow)
         or _is_only_offered_to_a_template(flow)
@@ -31,13 +33,13 @@ def strays(flow: TracedFlow) -> bool:
     )
 
 
-def _is_a_records_own(flow: TracedFlow) -> bool:
+def _is_a_records_own(project: Project, flow: TracedFlow) -> bool:
     """Say whether a time or an id is kept as it is, as data. It then changes only if another record is printed."""
     fields = [index for index, edge in enumerate(flow.route) if isinstance(edge.to[0], Field)]
     fields = fields[:-1] if isinstance(flow.sink.state[0], Object) else fields  # that one is the prompt itself
     if flow.source.kind not in ("clock", "random", "identity") or not fields:
         return False
-    if any(map(is_prose, (edge.to[0] for edge in flow.route[: fields[0]]))):
+    if any(is_prose(project, edge.to[0]) for edge in flow.route[: fields[0]]):
         return len(fields) > 2
     store = flow.route[fields[0]].hop.cell
     if len(fields) > 1 or not isinstance(store, Expression):
@@ -67,15 +69,15 @@ def _is_only_offered_to_a_template(flow: TracedFlow) -> bool:
     return False
 
 
-def is_prose(cell: Cell) -> bool:
-    node = cell.node if isinstance(cell, Expression) else None
+def is_prose(project: Project, cell: Cell) -> bool:
+    if not isinstance(cell, Expression):
+        return False
+    node = cell.node
     if isinstance(node, ast.Call):
         return last_name(node) in _RENDERS
-    parts = (
-        node.values
-        if isinstance(node, ast.JoinedStr)
-        else [node.left, node.right]
-        if isinstance(node, ast.BinOp)
-        else []
-    )
-    return any(" " in str(part.value) for part in parts if isinstance(part, ast.Constant))
+    parts = [node.left, node.right] if isinstance(node, ast.BinOp) else [node] * isinstance(node, ast.JoinedStr)
+    if any(is_a_sentence(words_of_literal(part)) for part in parts):
+        return True
+    if any(map(may_be_reworded, parts)):
+        project.needs_words(cell.scope)
+    return False

@@ -9,6 +9,7 @@ from prefixlint.flow.graph import Guard, Parameter
 from prefixlint.index.cells import Argument, Entry, Expression, Result
 from prefixlint.index.parameters import given_for
 from prefixlint.source.module import Scope
+from prefixlint.source.rewording import is_a_sentence
 from prefixlint.tracing.slicing import Edge
 
 
@@ -33,7 +34,9 @@ def _fails(scope: Scope, guard: Guard, entry: Entry) -> bool:
                 return decisive if decisive in map(outcome, operands) else None
             case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as operator], [right]):
                 one, other = constant(left), constant(right)
-                return (one.value == other.value) == isinstance(operator, (ast.Eq, ast.Is)) if one and other else None
+                if not (one and other) or is_a_sentence(one.value) or is_a_sentence(other.value):
+                    return None
+                return (one.value == other.value) == isinstance(operator, (ast.Eq, ast.Is))
         return bool(found.value) if test and (found := constant(test)) else None
 
     return outcome(guard.test) == (not guard.holds)

@@ -12,8 +12,10 @@ from prefixlint.index.cells import (
     ITEM,
     ORDER,
     Argument,
+    Cell,
     Field,
     Hop,
+    Path,
     State,
 )
 from prefixlint.index.links import Index
@@ -21,13 +23,11 @@ from prefixlint.limits import LIMITS
 from prefixlint.tracing.flows import Sink, TracedFlow
 from prefixlint.tracing.propagation import Arrival, Propagation
 from prefixlint.tracing.slicing import Slice
-from prefixlint.tracing.sources import Source, source_at
+from prefixlint.tracing.sources import Source, change_at, source_at
 from prefixlint.tracing.stored import StoredState
 from prefixlint.tracing.strays import becomes_a_turn, is_prose, strays
 from prefixlint.tracing.switches import is_switched_off
 from prefixlint.values.trail import Certainty, Pace
-
-HISTORY_KINDS = ("window", "editor")
 
 
 class Traced(NamedTuple):
@@ -36,25 +36,29 @@ class Traced(NamedTuple):
     is_cut_short: bool
 
 
-def trace(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Traced:
-    histories = [sink for sink in sinks if sink.tier == "messages"]
-    prompts = [sink for sink in sinks if sink.tier != "messages"]
-    # Into a history only what cuts or edits it is followed, back to the nearest call that is a request itself.
-    lists = Slice(index, (sink.state for sink in histories), partial(_is_the_list_itself, is_a_request), records=1)
-    changes = _flows(lists, histories, (pair for pair in _sources(lists) if pair[1].kind in HISTORY_KINDS))
-    flows = [flow for flow in changes if not is_switched_off(flow.route, flow.guards)]
-    graph = Slice(index, (sink.state for sink in prompts), partial(_is_no_identity, index), LIMITS.records)
-    for flow in _flows(graph, prompts, (pair for pair in _sources(graph) if pair[1].kind not in HISTORY_KINDS)):
-        if strays(flow):
+def trace_histories(index: Index, sinks: Sequence[Sink], is_a_request: Callable[[ast.Call], bool]) -> Traced:
+    """Follow only what cuts or edits a history, back to the nearest call that is a request itself."""
+    graph = Slice(index, (sink.state for sink in sinks), partial(_is_the_list_itself, is_a_request), records=1)
+    flows = _flows(graph, sinks, _sources(graph, change_at))
+    return Traced([flow for flow in flows if not is_switched_off(flow.route, flow.guards)], graph.is_cut_short)
+
+
+def trace_prompts(index: Index, sinks: Sequence[Sink]) -> Traced:
+    graph = Slice(index, (sink.state for sink in sinks), partial(_is_no_identity, index), LIMITS.records)
+    flows = []
+    for flow in _flows(graph, sinks, _sources(graph, source_at)):
+        if strays(index.project, flow):
             flow.certainty = Certainty.DOUBTFUL
         # An id also names folders and keys. It counts where it is written into a sentence.
-        if flow.source.kind != "identity" or is_prose(flow.route[0].to[0] if flow.route else flow.cells[0]):
+        if flow.source.kind != "identity" or is_prose(
+            index.project, flow.route[0].to[0] if flow.route else flow.cells[0]
+        ):
             flows.append(flow)
-    return Traced([*flows, *_stored_state(graph, prompts)], lists.is_cut_short or graph.is_cut_short)
+    return Traced([*flows, *_stored_state(graph, sinks)], graph.is_cut_short)
 
 
-def _sources(graph: Slice) -> Iterator[tuple[State, Source]]:
-    return ((state, source) for state in graph.onward if (source := source_at(graph.index, *state)))
+def _sources(graph: Slice, find: Callable[[Index, Cell, Path], Source | None]) -> Iterator[tuple[State, Source]]:
+    return ((state, source) for state in graph.onward if (source := find(graph.index, *state)))
 
 
 def _flows(graph: Slice, sinks: Sequence[Sink], sources: Iterable[tuple[State, Source]]) -> Iterable[TracedFlow]:
