@@ -72,13 +72,10 @@ def _from_there_on(layout: Layout, block: Block, leaf: Leaf | None) -> Extent:
     """Measure a block from the piece that holds a value. Without one, the whole block changes."""
     if leaf is None:
         return layout.extent([block])
-    pieces, value = [piece for piece, _ in layout.pieces(block)], leaf.value.original
-    holding = (i for i, (_, own) in enumerate(layout.pieces(block)) if any(x.value.original is value for x in own))
-    index = next(holding, None)
-    if index is None or block.around.branches:
+    pieces = layout.pieces_behind(block, leaf)
+    if pieces is None or block.around.branches:
         return Extent(is_whole=False, may_be_long=True)
-    own = layout.contents.extent(pieces[index])._replace(least=0)
-    return sum(map(layout.contents.extent, pieces[index + 1 :]), own)
+    return sum(map(layout.contents.extent, pieces[1:]), layout.contents.extent(pieces[0])._replace(least=0))
 
 
 def _dollars(layout: Layout, tokens: int, markers: list[Marker]) -> float | None:

@@ -18,6 +18,7 @@ from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.blocks import Flattener
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.markers import markers_stored
+from prefixlint.layouts.options import ROOM_LEFT
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
 from prefixlint.source.nodes import walk
@@ -33,7 +34,6 @@ from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives, integer
 
 _ORDERINGS = ("Gt", "GtE", "Lt", "LtE")
-_ROOM_LEFT = 0.75  # a trim to this share of its trigger, or less, leaves room for many turns
 _A_FEW_TURNS = 4
 
 
@@ -244,7 +244,7 @@ def _is_close(cut: Cut, size: Value, limit: Value) -> bool:
         return False
     trigger = integer(limit)
     if cut.size is not None and trigger is not None:
-        return cut.size > _ROOM_LEFT * trigger
+        return cut.size > ROOM_LEFT * trigger
     return _is_about(cut.bound, limit)
 
 

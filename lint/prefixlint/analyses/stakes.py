@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -14,7 +14,7 @@ from prefixlint.flow.graph import Assigned
 from prefixlint.flow.inputs import inputs_of, names_in
 from prefixlint.index.facts import Use
 from prefixlint.knowledge.markers import KEYS
-from prefixlint.knowledge.vocabulary import says
+from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.layouts.layout import A_PAGE, BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.source.module import last_name
@@ -47,7 +47,7 @@ class Stakes:
             return ""
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
-        is_lasting = is_an_id or influence.pace <= Pace.CONVERSATION
+        is_lasting = is_an_id or (influence.pace <= Pace.CONVERSATION and influence.kind not in REQUEST_DATA)
         if is_lasting and (slight := self._of_a_lasting_value(block, influence, marker)):
             return slight
         if marker or self._has_much_to_share:
@@ -64,7 +64,9 @@ class Stakes:
         is_near = calls_in(influence.trail) <= _NEAR_CALLS
         if _is_a_listing(influence):
             is_plain = is_near and (marker or self._has_much_to_share or layout.shape.registers)
-            return "" if is_plain or (self._project_sets_breakpoints and block.tier == "system") else "one machine"
+            is_tended = block.tier == "system" and self._project_has(Use.MENTION, KEYS)
+            is_personal = self._project_has(Use.PACKAGE, vocabulary().front_ends)
+            return "" if is_plain or (is_tended and (is_near or not is_personal)) else "one machine"
         if marker:
             return ""
         if influence.leaf.fork or block.tier == "tools":
@@ -78,7 +80,8 @@ class Stakes:
         if self._stands_before_a_page(block, influence):
             return ""
         is_short = not layout.is_a_piece and not self._has_much_to_share and self._is_too_short(None)
-        return "" if is_near and layout.history and not is_short else "little shared"
+        is_new_each_time = influence.kind != "identity" or says(influence.text, "sessions")  # a user comes back
+        return "" if is_near and is_new_each_time and layout.history and not is_short else "little shared"
 
     def _serves_as_an_id(self, influence: Influence) -> bool:
         """Say whether a random value was made to name something, such as a session or a folder, and not to be read."""
@@ -92,17 +95,20 @@ class Stakes:
         return bool(texts) and not any(" " in text for text in texts) and calls_in(trail) > 0
 
     def _stands_before_a_page(self, block: Block, influence: Influence) -> bool:
-        is_long = self._has_a_file or self.layout.extent(self.layout.tier(block.tier)).most >= A_PAGE
-        return influence.leaf.is_placed and is_long and self._behind(block, influence) >= A_PAGE // 2
+        """Count only the text that is seen, and files."""
+        layout = self.layout
+        later = [other for other in layout.tier(block.tier) if other.index > block.index]
+        values = [other.content for other in later] + (layout.pieces_behind(block, influence.leaf) or [])[1:]
+        has_a_file = self._has_a_file and influence.leaf.is_placed and self._behind(block, influence) >= A_PAGE // 2
+        return has_a_file or sum(layout.contents.extent(value).most for value in values) >= A_PAGE
 
     def _behind(self, block: Block, influence: Influence) -> int:
         """Return roughly how many bytes of its section follow a value."""
         later = (other for other in self.layout.tier(block.tier) if other.index >= block.index)
         return sum(self.layout.walk(other).offset for other in later) - influence.leaf.offset
 
-    @cached_property
-    def _project_sets_breakpoints(self) -> bool:
-        return any(self.layout.context.index.symbols.files_with(Use.MENTION, key) for key in KEYS)
+    def _project_has(self, use: Use, names: Iterable[str]) -> bool:
+        return any(self.layout.context.index.symbols.files_with(use, name) for name in sorted(names))
 
     def _lists_its_own_folder(self, influence: Influence) -> bool:
         """What is installed with the code has one order on each machine, so only the fixed text is lost."""

@@ -11,8 +11,8 @@ from prefixlint.index.links import Index
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
+from prefixlint.tracing.histories import ORDERINGS
 
-_ORDERINGS = (ast.Gt, ast.GtE, ast.Lt, ast.LtE)
 _MOST_CALLERS = 6
 
 
@@ -50,7 +50,7 @@ def _is_a_predicate(index: Index, function: Scope) -> bool:
 
 
 def is_a_limit(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], _ORDERINGS):
+    if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ORDERINGS):
         return False
     return all(whole_number(side) not in (0, 1, 2) for side in (node.left, *node.comparators))
 

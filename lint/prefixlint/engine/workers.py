@@ -45,7 +45,8 @@ def run_all(prepare: Callable[[], Work[T]], paths: Sequence[str], size: int, job
     from concurrent.futures import ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    pool = ProcessPoolExecutor(processes, context, _start, (prepare,))
+    ready = prepare() if can_fork else None  # a fork inherits it, so it is imported and decoded only once
+    pool = ProcessPoolExecutor(processes, context, _start, (prepare, ready))
     try:
         for results in pool.map(_run_here, batches):
             yield from results
@@ -59,11 +60,11 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start(prepare: Callable[[], Work[Any]]) -> None:
+def _start(prepare: Callable[[], Work[Any]], ready: Work[Any] | None) -> None:
     global _work_of_this_process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    _work_of_this_process = prepare()
+    _work_of_this_process = ready or prepare()
 
 
 def _run_here(batch: Sequence[str]) -> list[tuple[str, Any]]:

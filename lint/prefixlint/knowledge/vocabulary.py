@@ -67,6 +67,7 @@ class Vocabulary:
         self.mappers = frozenset(names["mappers"])
         self.lazy_forwarders = frozenset(names["lazy-forwarders"])
         self.task_starters = frozenset(names["task-starters"])
+        self.front_ends = frozenset(names["front-ends"])
         self.pure_modules = tuple(f"{name}." for name in names["pure-modules"])
         self.pure_methods = frozenset(names["pure-methods"])
         self.builtin_methods = frozenset(name for kind in (str, list, dict, set, bytes, int) for name in dir(kind))

@@ -179,6 +179,13 @@ class Layout:
             self._pieces[block] = [(piece, self.leaves_of(piece)) for piece in pieces]
         return self._pieces[block]
 
+    def pieces_behind(self, block: Block, leaf: Leaf) -> list[Value] | None:
+        """Return the piece that holds a value and all that follow it; None if no piece is seen to hold it."""
+        pieces, value = self.pieces(block), leaf.value.original
+        holding = (i for i, (_, own) in enumerate(pieces) if any(other.value.original is value for other in own))
+        index = next(holding, None)
+        return None if index is None else [piece for piece, _ in pieces[index:]]
+
     def deciders(self, tier: Tier) -> list[tuple[Block, Leaf]]:
         """Return what decides which whole blocks are sent, each with the first block that it decides."""
         if tier not in self._deciders:

@@ -13,7 +13,8 @@ from prefixlint.values.kinds import EMPTY_LIST, Choice, Cut, Record, Seq, Value,
 from prefixlint.values.trail import Certainty, Pace, Step, Trail
 from prefixlint.values.truth import alternatives, constant, integer, is_nothing, string, truth
 
-_ROOM_LEFT = 0.75  # a cut to this share of its trigger, or less, leaves room for many turns
+ROOM_LEFT = 0.75
+"""A cut to this share of its trigger, or less, leaves room for many turns."""
 
 
 def with_option(prompt: Prompt, option: Option, given: Record, way: Trail, called: Callable[[Value], Value]) -> Prompt:
@@ -75,7 +76,7 @@ def _cuts_little(option: Option, given: Record) -> bool:
     if not option.keeps or not option.trigger:
         return True
     (unit, keeps), (trigger_unit, trigger) = _amount(given, *option.keeps), _amount(given, *option.trigger)
-    return unit == trigger_unit and bool(keeps and trigger) and keeps > _ROOM_LEFT * trigger
+    return unit == trigger_unit and bool(keeps and trigger) and keeps > ROOM_LEFT * trigger
 
 
 def _amount(given: Record, path: str, default: float) -> tuple[str, float]:

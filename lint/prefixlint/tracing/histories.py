@@ -16,7 +16,7 @@ from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
 from prefixlint.source.project import Project
 
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class HistoryChange(NamedTuple):
@@ -135,7 +135,7 @@ def older_among(nodes: Sequence[ast.AST]) -> ast.expr | None:
             bounds.add(last_name(node.targets[0]))
         elif type(node) is ast.Subscript and type(node.slice) is ast.Slice and node.slice.upper:
             picks.append((node, node.slice.upper))
-        elif type(node) is ast.Compare and isinstance(node.ops[0], _ORDERINGS):
+        elif type(node) is ast.Compare and isinstance(node.ops[0], ORDERINGS):
             picks += [(node, node.comparators[0])] if not isinstance(node.comparators[0], ast.UnaryOp) else []
         elif (
             type(node) is ast.For and last_name(node.iter) == "range" and len(getattr(node.iter, "args", ())) in (1, 2)
@@ -156,7 +156,7 @@ def _counts_the_newest(loop: ast.For) -> ast.expr | None:
     """Return the test by which a loop over a whole list, from its end, tells that it has passed the newest few."""
     nodes = walk(loop)
     counters = {last_name(n.target) for n in nodes if isinstance(n, ast.AugAssign) and whole_number(n.value) == 1}
-    tests = (node for node in nodes if isinstance(node, ast.Compare) and isinstance(node.ops[0], _ORDERINGS))
+    tests = (node for node in nodes if isinstance(node, ast.Compare) and isinstance(node.ops[0], ORDERINGS))
     stops = any(isinstance(node, (ast.Break, ast.Return)) for node in nodes)
     return None if stops else next((test for test in tests if getattr(test.left, "id", None) in counters), None)
 

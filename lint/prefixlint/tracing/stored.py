@@ -35,6 +35,7 @@ from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.index.parameters import given_for
 from prefixlint.knowledge.stores import Store, commands, stores
 from prefixlint.knowledge.vocabulary import says, words_of
+from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.source.nodes import walk
 from prefixlint.span import Span
@@ -189,7 +190,8 @@ class StoredState:
             return next(iter(writers), None)
         is_field = isinstance(state, Field)
         turns = cache(lambda: set(filter(asks_the_model, self.turns_around(sink))))
-        for writer in writers:
+        home = sink.scope.module if isinstance(sink, Expression) else None
+        for writer in sorted(writers, key=lambda writer: writer.scope.module is not home)[: LIMITS.breadth // 2]:
             for stretch in stretches_around(self.index, writer.scope, writer.time, 2 if is_field else CALLS_UP - 1):
                 if stretch[1] is None and is_a_tool(self.index, stretch[0]):
                     return writer

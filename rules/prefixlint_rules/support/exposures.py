@@ -83,7 +83,7 @@ def _seen_here(layout: Layout, influence: Influence) -> str:
     if is_here or module is None or entry.line != entry.end_line or not influence.text:
         return ""
     text = module.lines[entry.line - 1][entry.column - 1 : entry.end_column - 1]
-    return f", here as `{text}`," if len(text) <= _A_NAME and text != influence.text else ""
+    return f" (in `{text}`)" if len(text) <= _A_NAME and text != influence.text else ""
 
 
 def _is_stored_again(layout: Layout, influence: Influence) -> bool:
