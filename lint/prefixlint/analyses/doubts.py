@@ -69,6 +69,10 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
         return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
     if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
         return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
+    if found.kind in ("question", "lookup") and isinstance(value, Unknown) and layout.context.callers:
+        # Handed on through many functions, the question is taken to be in all that they are given.
+        is_searched_for = layout.sources.is_retrieval(value.callee)
+        return not is_searched_for and calls_in(found.trail) > _CALLS_IN_ALL and layout.is_partial
     # Which of its variables a template prints is not known if its text is not.
     is_offered = found.kind == "identity" or (
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"

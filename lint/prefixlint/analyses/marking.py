@@ -225,6 +225,8 @@ def _removes_a_marker(node: ast.AST) -> bool:
             | ast.Assign(targets=[ast.Subscript(slice=key)], value=ast.Constant(None))
         ):
             return getattr(key, "value", None) in KEYS
+        case ast.Assign(targets=[ast.Attribute(attr=name)], value=ast.Constant(None)):
+            return name in KEYS
         case ast.Compare(ops=[ast.NotEq() | ast.NotIn()], comparators=[other]):
             return any(getattr(key, "value", None) in KEYS for key in getattr(other, "elts", [other]))
         case ast.ListComp(generators=[ast.comprehension(ifs=[_, *_] as tests)]):

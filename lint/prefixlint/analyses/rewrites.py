@@ -9,7 +9,13 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
-from prefixlint.analyses.triggers import callers_triggers, fills_its_trigger, size_tests, waits_until_it_is_time
+from prefixlint.analyses.triggers import (
+    callers_triggers,
+    fills_its_trigger,
+    only_guards_the_context_window,
+    size_tests,
+    waits_until_it_is_time,
+)
 from prefixlint.evaluation.functions import result_of
 from prefixlint.flow.access_paths import ADDERS
 from prefixlint.flow.inputs import names_in
@@ -136,12 +142,14 @@ def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:
     if cut.keeps != "newest" or is_sparing:
         return []
     view = View(EMPTY_LIST, cut=cut).via(*trail)
+    is_rare = source.form == "loop" and only_guards_the_context_window(layout.context.index, source.scope)
     if (
         source.form == "loop"
         and (is_close := fills_its_trigger(layout.context.index, source.scope, source.node)) is not None
     ):
-        return [Rewrite("window", cut.span, cut.text, view.trail, block)] if is_close else []
-    return list(_cut(layout, block, view, cut, _tests_on(layout, flow)))
+        return [Rewrite("window", cut.span, cut.text, view.trail, block, not is_rare)] if is_close else []
+    found = _cut(layout, block, view, cut, _tests_on(layout, flow))
+    return [rewrite._replace(is_sure=rewrite.is_sure and not is_rare) for rewrite in found]
 
 
 def _edits_in(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:

@@ -13,7 +13,8 @@ from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.inputs import inputs_of, names_in
 from prefixlint.index.facts import Use
-from prefixlint.knowledge.markers import KEYS
+from prefixlint.index.links import Index
+from prefixlint.knowledge.markers import CACHING_SWITCHES, KEYS
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.layouts.layout import A_PAGE, BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
@@ -26,7 +27,7 @@ _A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not wort
 _NEAR_CALLS = 2
 _IN_MEMORY = ("set", "completion")
 
-Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block", "one machine"]
+Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block", "one machine", "now and then"]
 """Why little is lost; "" if much may be."""
 
 
@@ -52,6 +53,8 @@ class Stakes:
             return slight
         if marker or self._has_much_to_share:
             return ""
+        if influence.kind == "stored" and layout.is_a_piece and not tends_its_cache(layout.context.index):
+            return "now and then"
         is_data = influence.kind in REQUEST_DATA or influence.leaf.fork
         if (layout.is_one_shot and is_data) or influence.kind == "argument" or self._lists_its_own_folder(influence):
             return "little shared"
@@ -63,9 +66,12 @@ class Stakes:
         layout = self.layout
         is_near = calls_in(influence.trail) <= _NEAR_CALLS
         if _is_a_listing(influence):
-            is_plain = is_near and (marker or self._has_much_to_share or layout.shape.registers)
-            is_tended = block.tier == "system" and self._project_has(Use.MENTION, KEYS)
-            is_personal = self._project_has(Use.PACKAGE, vocabulary().front_ends)
+            is_in_full_view = is_near or (
+                not layout.context.callers and not layout.is_partial and influence.leaf.is_placed
+            )
+            is_plain = is_in_full_view and (marker or self._has_much_to_share or layout.shape.registers)
+            is_tended = block.tier == "system" and tends_its_cache(layout.context.index)
+            is_personal = _has_any(layout.context.index, Use.PACKAGE, vocabulary().front_ends)
             return "" if is_plain or (is_tended and (is_near or not is_personal)) else "one machine"
         if marker:
             return ""
@@ -80,8 +86,7 @@ class Stakes:
         if self._stands_before_a_page(block, influence):
             return ""
         is_short = not layout.is_a_piece and not self._has_much_to_share and self._is_too_short(None)
-        is_new_each_time = influence.kind != "identity" or says(influence.text, "sessions")  # a user comes back
-        return "" if is_near and is_new_each_time and layout.history and not is_short else "little shared"
+        return "" if is_near and layout.history and not is_short else "little shared"
 
     def _serves_as_an_id(self, influence: Influence) -> bool:
         """Say whether a random value was made to name something, such as a session or a folder, and not to be read."""
@@ -106,9 +111,6 @@ class Stakes:
         """Return roughly how many bytes of its section follow a value."""
         later = (other for other in self.layout.tier(block.tier) if other.index >= block.index)
         return sum(self.layout.walk(other).offset for other in later) - influence.leaf.offset
-
-    def _project_has(self, use: Use, names: Iterable[str]) -> bool:
-        return any(self.layout.context.index.symbols.files_with(use, name) for name in sorted(names))
 
     def _lists_its_own_folder(self, influence: Influence) -> bool:
         """What is installed with the code has one order on each machine, so only the fixed text is lost."""
@@ -199,3 +201,12 @@ class Stakes:
 
 def _is_a_listing(influence: Influence) -> bool:
     return influence.kind == "order" and getattr(influence.leaf.value, "form", "") not in _IN_MEMORY
+
+
+def tends_its_cache(index: Index) -> bool:
+    """Say whether a project sets breakpoints anywhere. Its prompts are then long, also those that are not in sight."""
+    return _has_any(index, Use.MENTION, (*KEYS, *CACHING_SWITCHES))
+
+
+def _has_any(index: Index, use: Use, names: Iterable[str]) -> bool:
+    return any(index.symbols.files_with(use, name) for name in sorted(names))

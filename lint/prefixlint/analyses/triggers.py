@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 
+from prefixlint.analyses.stakes import tends_its_cache
 from prefixlint.flow.graph import Guard, Statement
 from prefixlint.flow.inputs import conditions_at, inputs_of, names_in, whole_number
 from prefixlint.index.cells import Expression
 from prefixlint.index.links import Index
-from prefixlint.knowledge.vocabulary import says
+from prefixlint.knowledge.vocabulary import says, words_of
 from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
 from prefixlint.tracing.histories import ORDERINGS
 
 _MOST_CALLERS = 6
+_A_BUDGET = 1_000  # tokens
 
 
 def size_tests(index: Index, scope: Scope, time: int) -> list[Guard]:
@@ -113,3 +115,18 @@ def _is_called_each_turn(index: Index, function: Scope) -> bool:
         not site.occurrence.statement.guards and any(says(last_name(c), "askers") for c in site.occurrence.scope.calls)
         for site in index.callers(function)[:_MOST_CALLERS]
     )
+
+
+def only_guards_the_context_window(index: Index, scope: Scope) -> bool:
+    """Say whether a method trims by tokens to a limit that is a setting, as a rule all that the model takes.
+
+    Few conversations get there, unless they are the long ones of a project that tends its cache.
+    """
+    names = names_in(scope.nodes)
+    top = index.symbols.flow(scope.module.scope)
+    constants = [getattr(binding, "value", None) for name in sorted(names) for binding in top.bindings.get(name, ())]
+    is_stated = any((whole_number(node) or 0) >= _A_BUDGET for node in (*scope.nodes, *constants))
+    counts_tokens = any(word in ("token", "tokens") for name in names for word in words_of(name))
+    for name in names & top.bindings.keys():
+        index.project.needs_definition(name)
+    return bool(scope.owner) and counts_tokens and not is_stated and not tends_its_cache(index)

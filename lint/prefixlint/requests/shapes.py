@@ -66,10 +66,9 @@ _BODY = Shape(
 
 
 def makes_system_text(scope: Scope) -> bool:
-    # One that is given a `system_message` and returns one wraps notices of any kind.
-    return cues.names_system_text(scope.name) and not (
-        scope.name.endswith("system_message") and "system_message" in scope.parameters
-    )
+    # One that is given a message and returns a system message wraps notices of any kind.
+    is_given_one = any(words_of(name)[-1:] in (("message",), ("msg",)) for name in scope.parameters)
+    return cues.names_system_text(scope.name) and not (scope.name.endswith("system_message") and is_given_one)
 
 
 def shape_sites(occurrence: Occurrence, has_templates: bool) -> Iterator[Site]:

@@ -28,7 +28,9 @@ class _Finder(cst.CSTVisitor):
     def on_visit(self, node: cst.CSTNode) -> bool:
         match node:
             case cst.TypeParameters():
-                self.parts.append((self._start(node.lbracket), self._start(node.rbracket) + 1, ""))
+                self.parts.append(
+                    (self._start(node.lbracket), self.text.index("]", self._end(node.rbracket) - 1) + 1, "")
+                )
                 return False
             case cst.TypeAlias():
                 # Spaces alone would indent the line, so an empty statement stands for the keyword.
@@ -57,3 +59,7 @@ class _Finder(cst.CSTVisitor):
     def _start(self, node: cst.CSTNode) -> int:
         start = self.get_metadata(PositionProvider, node).start
         return self.line_starts[start.line - 1] + start.column
+
+    def _end(self, node: cst.CSTNode) -> int:
+        end = self.get_metadata(PositionProvider, node).end
+        return self.line_starts[end.line - 1] + end.column

@@ -72,6 +72,7 @@ from prefixlint.analyses.editors import edits_alone
 from prefixlint.analyses.helpers import Helper
 from prefixlint.analyses.prefix import has_no_cache
 from prefixlint.analyses.rewrites import one_edit_each, rewrites
+from prefixlint.analyses.triggers import only_guards_the_context_window
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint_rules.support.reports import Report
@@ -113,4 +114,5 @@ def check(layout: Layout) -> Iterator[Report]:
 def check_helper(helper: Helper) -> Iterator[Report]:
     for found in edits_alone(helper):
         message, trace = _MESSAGES[found.kind].format(found.text), helper_trace(found, "old turns change here")
-        yield Report("warning", message, _ADVICE[found.kind], found.span, trace)
+        is_rare = found.kind == "window" and only_guards_the_context_window(helper.index, helper.scope)
+        yield Report("hint" if is_rare else "warning", message, _ADVICE[found.kind], found.span, trace)

@@ -27,6 +27,7 @@ def ask(question):
 ```
 """
 
+from prefixlint.findings import Severity
 from prefixlint.source.unreadable import Unreadable
 from prefixlint.span import Span
 from prefixlint_rules.support.reports import Report
@@ -35,4 +36,6 @@ from prefixlint_rules.support.reports import Report
 def check_unreadable(path: str, error: Unreadable) -> Report:
     span = Span(path, error.line, error.column, error.line, error.column + 1)
     message = f"This file was not checked: {error.reason}"
-    return Report("warning", message, "Mend the file, or add it to `exclude`.", span)
+    # Cookiecutter and Copier name folders so, and the files in them become Python only once they are filled in.
+    severity: Severity = "hint" if "{{" in path and "}}" in path else "warning"
+    return Report(severity, message, "Mend the file, or add it to `exclude`.", span)

@@ -31,6 +31,7 @@ _SLIGHT = {
     "one job": "little is lost, as the prompt serves one job",
     "little shared": "little is lost, as requests have little text in common",
     "one machine": "little is lost unless several machines send this prompt",
+    "now and then": "each write costs one miss, of a prompt that is not known to be long",
     "own block": "little is lost if a breakpoint ends the blocks ahead of it",
 }
 _A_TAIL = 300  # bytes
