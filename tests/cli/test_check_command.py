@@ -87,6 +87,18 @@ def test_a_broken_file_does_not_stop_the_others(scratch):
     assert "2 | def f(:" in scratch.run("check").stdout
 
 
+def test_a_project_template_that_does_not_parse_is_only_a_hint(scratch):
+    scratch.write({"{{cookiecutter.name}}/main.py": "import {{ cookiecutter.name }}\n"})
+    assert scratch.found() == []
+    assert scratch.found("--min-severity", "hint") == ["{{cookiecutter.name}}/main.py:1 PFX001"]
+
+
+@pytest.mark.parametrize("head", ["class Box[\n    T: int\n](Base)", "def first[ T: list[int] ](items)"])
+def test_type_parameters_may_end_in_a_space_or_a_line_break(scratch, head):
+    scratch.write({"app.py": f"{CLOCK}\n{head}:\n    pass\n"})
+    assert scratch.found() == ["app.py:7 PFX101"]
+
+
 def test_standard_input_stands_in_for_a_file(scratch):
     scratch.write({"app.py": CALLER, "helper.py": STEADY_HELPER})
     assert len(scratch.found("-", "--stdin-filename", "helper.py", stdin=CLOCK_HELPER)) == 1

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+
 from prefixlint.analyses.influence import Influence
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.contents import GIVEN_UP
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf
-from prefixlint.requests.shapes import MESSAGES, PIECES, TOOL
+from prefixlint.requests.shapes import MESSAGES, TOOL
+from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Trail
@@ -16,6 +19,7 @@ WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE", "between"})
 _READS_A_VALUE = WEIGHS | {"Eq", "NotEq", "In", "NotIn"}
 _CALLS_TO_A_TEST = 1
 _CALLS_IN_ALL = 3
+_HANDOVERS = {"random": 1, "clock": 3}  # a time is often read and formatted by helpers of its own
 
 
 def is_unproven(layout: Layout, found: Influence) -> bool:
@@ -40,13 +44,13 @@ def _may_not_choose(layout: Layout, found: Influence) -> bool:
     if len(tests) > 1 or calls_in(way) > most_calls or "isinstance" in leaf.operations:
         return True
     if found.kind in ("random", "counter"):
-        return False
+        return "is" in leaf.operations or (layout.is_a_piece and not layout.tier("tools"))
     if calls_in(leaf.trail) > _CALLS_IN_ALL or len(layout.context.callers) > 1 or _has_an_unseen_arm(layout, leaf):
         return True
     if found.kind == "clock":  # there is always a time, so it matters only if the test asks which
         return leaf.operations.isdisjoint(_READS_A_VALUE) or any(step.kind in ("text", "list") for step in way)
     if found.kind == "state":
-        return (layout.is_partial or bool(layout.context.callers)) and (not found.text or layout.shape in PIECES)
+        return layout.is_a_piece or (not found.text and (layout.is_partial or bool(layout.context.callers)))
     value = leaf.value
     if isinstance(value, Unknown) and found.kind in ("argument", "identity"):
         is_handed_on = value.hint.startswith("list") and leaf.operations.isdisjoint(_READS_A_VALUE)
@@ -69,12 +73,29 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
         return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
     if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
         return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
-    if found.kind in ("question", "lookup") and isinstance(value, Unknown) and layout.context.callers:
-        # Handed on through many functions, the question is taken to be in all that they are given.
-        is_searched_for = layout.sources.is_retrieval(value.callee)
-        return not is_searched_for and calls_in(found.trail) > _CALLS_IN_ALL and layout.is_partial
+    is_far = calls_in(found.trail) > _CALLS_IN_ALL and (layout.is_partial or not found.leaf.is_placed)
+    if found.kind in ("question", "lookup"):
+        return is_far  # handed on through many functions, the question is taken to be in all that they are given
+    if found.kind == "clock":
+        return is_far and is_made_as_data(layout, found)
     # Which of its variables a template prints is not known if its text is not.
     is_offered = found.kind == "identity" or (
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"
     )
     return is_offered and "template" in found.leaf.operations
+
+
+def is_made_as_data(layout: Layout, found: Influence) -> bool:
+    """Say whether a time or a random value was made to name or stamp something, and not for the model to read.
+
+    One that is for the model is soon put into a sentence.
+    """
+    trail = found.trail
+    entry = next((index for index, step in enumerate(trail) if step.kind == "text"), len(trail))
+    if found.leaf.fork or calls_in(trail[:entry]) > _HANDOVERS[found.kind]:
+        return not found.leaf.fork
+    place = layout.context.statement_at(trail[entry].span) if entry < len(trail) else None
+    nodes = walk(getattr(place[1].node, "value", None) or ast.Pass()) if place else []
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    is_a_name = bool(texts) and not any(" " in text or "%" in text for text in texts)
+    return is_a_name and calls_in(trail) > _HANDOVERS[found.kind] - 1

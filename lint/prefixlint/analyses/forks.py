@@ -75,7 +75,7 @@ def drops_the_tools(layout: Layout) -> Span | None:
     given = [
         origin for origin in layout.history_origins.values() if getattr(origin, "owner", None) == occurrence.scope.span
     ]
-    has_tools = layout.tier("tools") or "tools" in layout.arguments.fields or _is_passed_on(layout)
+    has_tools = layout.tier("tools") or layout.has("tools") or _is_passed_on(layout)
     if not given or has_tools or not layout.shape.tools or layout.context.callers or not _may_be_a_fork(layout):
         return None
     if not _has_the_conversations_model(layout):

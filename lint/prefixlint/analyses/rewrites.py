@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
@@ -18,6 +19,8 @@ from prefixlint.analyses.triggers import (
 )
 from prefixlint.evaluation.functions import result_of
 from prefixlint.flow.access_paths import ADDERS
+from prefixlint.flow.build import flow_of
+from prefixlint.flow.graph import Guard
 from prefixlint.flow.inputs import names_in
 from prefixlint.knowledge.markers import MARKER_WORD
 from prefixlint.knowledge.vocabulary import says
@@ -27,9 +30,10 @@ from prefixlint.layouts.markers import markers_stored
 from prefixlint.layouts.options import ROOM_LEFT
 from prefixlint.layouts.parts import Block
 from prefixlint.limits import LIMITS
+from prefixlint.source.module import Scope
 from prefixlint.source.nodes import walk
 from prefixlint.span import Span
-from prefixlint.tracing.flows import TracedFlow
+from prefixlint.tracing.flows import TracedFlow, guards_on
 from prefixlint.tracing.histories import takes_the_older
 from prefixlint.values.access import key_name
 from prefixlint.values.combine import same
@@ -120,8 +124,20 @@ def _only_picks_positions(flow: TracedFlow) -> bool:
 
 
 def _tests_on(layout: Layout, flow: TracedFlow) -> list[Test | None]:
-    machine = layout.context.levels[0].frame.machine
-    return [machine.open_frame(scope).test(guard) for scope, guard in flow.guards if guard.test or guard.holds]
+    """Return what must hold for a change to be made: not what is asked once the history is handed on, and not the
+    early returns that have nothing to do with its size."""
+    index, machine = layout.context.index, layout.context.levels[0].frame.machine
+    made = list(takewhile(lambda edge: edge.hop.how != "passed", flow.route))
+    kept = (
+        (scope, guard)
+        for scope, time, guard in guards_on(made)
+        if not _is_an_early_return(scope, time, guard) or guard in size_tests(index, scope, time)
+    )
+    return [machine.open_frame(scope).test(guard) for scope, guard in dict.fromkeys(kept) if guard.test or guard.holds]
+
+
+def _is_an_early_return(scope: Scope, time: int, guard: Guard) -> bool:
+    return guard.time < time and guard not in flow_of(scope).statement_at(time).guards
 
 
 def _window(layout: Layout, block: Block, flow: TracedFlow) -> list[Rewrite]:

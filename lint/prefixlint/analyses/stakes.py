@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
-from prefixlint.analyses.doubts import calls_in
+from prefixlint.analyses.doubts import calls_in, is_made_as_data
 from prefixlint.analyses.influence import REQUEST_DATA, Influence
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
@@ -19,7 +19,6 @@ from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.layouts.layout import A_PAGE, BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.source.module import last_name
-from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Unknown
 from prefixlint.values.trail import Pace
 
@@ -43,7 +42,7 @@ class Stakes:
             return "at the end"
         if layout.is_one_shot and self._is_too_short(marker):
             return "too short"
-        is_an_id = influence.kind == "random" and self._serves_as_an_id(influence)
+        is_an_id = influence.kind == "random" and is_made_as_data(layout, influence)
         if influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id:
             return ""
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
@@ -65,21 +64,21 @@ class Stakes:
         """It costs one miss for each conversation or process, and only of the text that those have in common."""
         layout = self.layout
         is_near = calls_in(influence.trail) <= _NEAR_CALLS
+        is_in_full_view = not layout.is_partial and not layout.context.callers and influence.leaf.is_placed
         if _is_a_listing(influence):
-            is_in_full_view = is_near or (
-                not layout.context.callers and not layout.is_partial and influence.leaf.is_placed
-            )
-            is_plain = is_in_full_view and (marker or self._has_much_to_share or layout.shape.registers)
+            is_plain = (is_near and (marker or layout.shape.registers)) or (is_in_full_view and self._has_much_to_share)
             is_tended = block.tier == "system" and tends_its_cache(layout.context.index)
             is_personal = _has_any(layout.context.index, Use.PACKAGE, vocabulary().front_ends)
             return "" if is_plain or (is_tended and (is_near or not is_personal)) else "one machine"
         if marker:
             return ""
-        if influence.leaf.fork or block.tier == "tools":
+        if influence.leaf.fork or (block.tier == "tools" and (is_near or is_in_full_view) and influence.kind != "json"):
             return ""
         if influence.kind in ("order", "json"):
-            is_far = calls_in(influence.trail) > 2 * _NEAR_CALLS and not self._stands_before_a_page(block, influence)
-            return "little shared" if is_far or (block.tier == "messages" and layout.is_a_piece) else ""
+            if block.tier == "messages" and layout.is_a_piece:
+                return "little shared"
+            is_plain = is_near and (influence.kind == "order" or self._has_much_to_share)
+            return "" if is_plain or self._stands_before_a_page(block, influence) else "little shared"
         is_never_marked = layout.provider == "anthropic" and not (layout.markers or layout.is_partial)
         if is_never_marked and not layout.arguments.base:
             return "little shared"
@@ -87,17 +86,6 @@ class Stakes:
             return ""
         is_short = not layout.is_a_piece and not self._has_much_to_share and self._is_too_short(None)
         return "" if is_near and layout.history and not is_short else "little shared"
-
-    def _serves_as_an_id(self, influence: Influence) -> bool:
-        """Say whether a random value was made to name something, such as a session or a folder, and not to be read."""
-        trail = influence.trail
-        entry = next((index for index, step in enumerate(trail) if step.kind == "text"), len(trail))
-        if influence.leaf.fork or calls_in(trail[:entry]) > 1:
-            return not influence.leaf.fork
-        found = self.layout.context.statement_at(trail[entry].span) if entry < len(trail) else None
-        nodes = walk(getattr(found[1].node, "value", None) or ast.Pass()) if found else []
-        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-        return bool(texts) and not any(" " in text for text in texts) and calls_in(trail) > 0
 
     def _stands_before_a_page(self, block: Block, influence: Influence) -> bool:
         """Count only the text that is seen, and files."""
@@ -127,6 +115,8 @@ class Stakes:
         layout = self.layout
         # A one-shot prompt with no marker is cached only where tokens are matched.
         is_unmarked = layout.is_one_shot and influence.kind not in ("clock", "random")
+        is_a_start_time = influence.kind == "clock" and influence.pace is Pace.CONVERSATION
+        is_unmarked |= layout.is_a_piece and is_a_start_time and not tends_its_cache(layout.context.index)
         is_openai_or_gemini = layout.syntax in ("openai", "gemini") or layout.provider == "gemini" or is_unmarked
         matches_tokens = layout.model.matching == "tokens" if layout.model else is_openai_or_gemini
         if not matches_tokens or block.tier != "system" or layout.markers or layout.provider == "anthropic":

@@ -148,6 +148,11 @@ def _is_a_setter(name: str) -> bool:
     return rest in vocabulary().system_fields and "message" not in words_of(rest) and says(verb, "setters")
 
 
+def starts_with_a_history(call: ast.Call) -> bool:
+    words = words_of(last_name(call.args[0])) if call.args and not isinstance(call.args[0], ast.Call) else ()
+    return any(says(word, "histories") for word in words[-1:])
+
+
 def sends_its_first_argument(call: ast.Call) -> bool:
     return bool(call.args) and getattr(call.args[0], "id", "") == "messages" and names_a_sender(last_name(call))
 

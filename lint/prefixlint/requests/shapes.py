@@ -160,7 +160,7 @@ def _unseen(shape: Shape, key: str, node: ast.stmt, at: ProgramPoint) -> Draft:
 
 def _wrapper(call: ast.Call, at: ProgramPoint) -> Draft:
     given = from_arguments(arguments_of(call, at))
-    if call.args and last_name(call.args[0]) == "messages" and 0 in given.fields:
+    if cues.starts_with_a_history(call) and 0 in given.fields:
         given = given.changed(fields={"messages": given.fields[0], **given.fields})
     if _only_keeps(last_name(call)):
         given = given.changed(fields={key: lazy for key, lazy in given.fields.items() if key not in _WRAPPER.messages})
@@ -254,6 +254,8 @@ def _messages_around(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -
     target, statement = _stored_in(occurrence), occurrence.statement.node
     is_added = isinstance(statement, (ast.Expr, ast.AugAssign)) and len(path) <= 2
     if isinstance(target, ast.Subscript) and not isinstance(getattr(target.slice, "value", None), str):
+        if whole is not node and not is_added:
+            return _draft(MESSAGES, "messages", at.value(whole), at, node)  # one of several conversations
         is_first = isinstance(target.slice, ast.Constant) and target.slice.value == 0
         rest = Unknown("field", at.span(target), at.snippet(target.value))
         return _draft(MESSAGES, "messages", Seq((at.value(node), *items_of(rest))), at, node) if is_first else None

@@ -9,7 +9,7 @@ from prefixlint.flow.build import flow_of
 from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.cells import ORDER, RESULT, Cell, Object, Path, Result, Variable, expression_at
 from prefixlint.knowledge.requests import Shape
-from prefixlint.requests.cues import CONTENT_KEYS, entries_of
+from prefixlint.requests.cues import CONTENT_KEYS, entries_of, starts_with_a_history
 from prefixlint.requests.shapes import MARKED, MESSAGES, SYSTEM, TOOL
 from prefixlint.source.module import FunctionNode, last_name
 from prefixlint.tracing.flows import Sink
@@ -84,7 +84,7 @@ def _argument(node: ast.Call | ast.Dict, shape: Shape, dotted: str) -> Iterator[
     else:
         unpacked = [keyword.value for keyword in node.keywords if not keyword.arg]
         unpacked += [_dumped(entries[key]) for key in shape.body if key in entries]
-        if first == "messages" and positional and getattr(positional[0], "id", "") == first:
+        if first == "messages" and first not in entries and starts_with_a_history(node):
             first = "0"
     if first.isdecimal():
         yield from ((inner, tuple(rest)) for inner in positional[int(first) : int(first) + 1])

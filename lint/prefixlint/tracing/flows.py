@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -107,16 +108,14 @@ class TracedFlow:
             scope = edge.site.occurrence.scope
         return tuple(chain)
 
-    @cached_property
-    def guards(self) -> list[tuple[Scope, Guard]]:
-        """The conditions under which it is stored or returned on its way."""
-        found: list[tuple[Scope, Guard]] = []
-        for edge in self.route:
-            cell, outer = edge.hop.cell, edge.to[0]
-            if not isinstance(cell, Expression):
-                continue
-            if isinstance(outer, Expression) and isinstance(outer.node, ast.IfExp):
-                found.append((cell.scope, Guard(outer.node.test, cell.time, cell.node is outer.node.body)))
-            elif not isinstance(outer, (Expression, Argument)):
-                found += [(cell.scope, guard) for guard in conditions_at(cell.scope, cell.time)]
-        return list(dict.fromkeys(found))
+
+def guards_on(route: list[Edge]) -> Iterator[tuple[Scope, int, Guard]]:
+    """Yield the conditions under which a value is stored or returned on its way, each with the time of that."""
+    for edge in route:
+        cell, outer = edge.hop.cell, edge.to[0]
+        if not isinstance(cell, Expression):
+            continue
+        if isinstance(outer, Expression) and isinstance(outer.node, ast.IfExp):
+            yield cell.scope, cell.time, Guard(outer.node.test, cell.time, cell.node is outer.node.body)
+        elif not isinstance(outer, (Expression, Argument)):
+            yield from ((cell.scope, cell.time, guard) for guard in conditions_at(cell.scope, cell.time))

@@ -10,13 +10,16 @@ from prefixlint.index.cells import Argument, Entry, Expression, Result
 from prefixlint.index.parameters import given_for
 from prefixlint.source.module import Scope
 from prefixlint.source.rewording import is_a_sentence
+from prefixlint.tracing.flows import guards_on
 from prefixlint.tracing.slicing import Edge
 
 
-def is_switched_off(route: list[Edge], guards: list[tuple[Scope, Guard]]) -> bool:
+def is_switched_off(route: list[Edge]) -> bool:
     """Say whether a function is left by a call whose constant argument, or default, fails a test on the way."""
     calls = {e.hop.cell.scope: e.hop.entry for e in route if isinstance(e.hop.cell, Result) and e.hop.entry}
-    return any(_fails(scope, guard, calls[scope]) for scope, guard in guards if scope in calls and guard.test)
+    return any(
+        _fails(scope, guard, calls[scope]) for scope, _, guard in guards_on(route) if scope in calls and guard.test
+    )
 
 
 def _fails(scope: Scope, guard: Guard, entry: Entry) -> bool:

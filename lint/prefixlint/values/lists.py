@@ -265,6 +265,8 @@ def _distance_from_end(bound: Value) -> Value | None:
         if (number := integer(value)) is not None and number < 0:
             return Const(-number)
         match value:
+            case Derived(operation="neg", inputs=(Derived(operation="len"),)):
+                return None  # as many as another list has, which are those that were just added
             case Derived(operation="neg", inputs=(distance,)):
                 return distance
             case Derived(operation="-", inputs=(Derived(operation="len"), distance)):
