@@ -11,9 +11,10 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf
 from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.nodes import walk
-from prefixlint.values.kinds import Unknown
+from prefixlint.values.kinds import Choice, Unknown
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Trail
+from prefixlint.values.truth import alternatives
 
 WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE", "between"})
 _READS_A_VALUE = WEIGHS | {"Eq", "NotEq", "In", "NotIn"}
@@ -23,6 +24,8 @@ _HANDOVERS = {"random": 1, "clock": 3}  # a time is often read and formatted by 
 
 
 def is_unproven(layout: Layout, found: Influence) -> bool:
+    if isinstance(carried := found.leaf.value, Choice) and all(isinstance(a, Unknown) for a in alternatives(carried)):
+        return True  # a loop puts one unknown in another's place, as it does on a handoff to another agent
     return _may_not_choose(layout, found) if found.leaf.fork else _may_not_be_printed_anew(layout, found)
 
 

@@ -148,6 +148,8 @@ class Evaluator(Machine):
         ancestry = self.symbols.lineage(cls)
         if instance.stand_in:
             return instance.stand_in
+        if self.symbols.method(cls, "__get__"):
+            return Unknown("name", span, cls.name)  # a descriptor is read as what that gives
         if ancestry.foreign or any(last_name(d) for base in ancestry.classes for d in base.node.decorator_list):
             return objects.as_fields(self, instance)
         return Varying("random", Pace.PROCESS, span, f"{cls.name}", form="address")

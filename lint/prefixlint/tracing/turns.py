@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 
 from prefixlint.flow.build import flow_of
@@ -59,6 +60,7 @@ def is_a_turn(stretch: Stretch) -> bool:
     return loop is not None or any(says(name, "turn-inputs") for name in scope.parameters)
 
 
+@functools.lru_cache(maxsize=1024)
 def asks_the_model(stretch: Stretch) -> bool:
     """A loop that only reads commands, or a function that only takes a message, is no turn of a conversation."""
     scope, loop = stretch
