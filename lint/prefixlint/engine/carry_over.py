@@ -48,7 +48,7 @@ class Edits:
         tracing = result["tracing"]
         if not any(json.dumps(path) in tracing for path in edited):
             return result
-        if any(json.dumps(quote)[1:-1] in tracing for quote in self._stale_quotes(edited)):
+        if any(json.dumps(quote)[1:-1] in tracing for _, quote in self._stale_quotes(edited)):
             return None
         try:
             moved = self._moved(json.loads(tracing), edited, Revision.moved)
@@ -58,7 +58,7 @@ class Edits:
 
     def carried_over(self, result: Result, edited: set[str]) -> Result | None:
         """Return the result with its lines moved; None if the unit saw a sentence that is now another."""
-        if not rests_on(result, "quote").isdisjoint(map(checksum, self._stale_quotes(edited))):
+        if not rests_on(result, "quote").isdisjoint(checksum(*quote) for quote in self._stale_quotes(edited)):
             return None
         try:
             moved: Result = self._moved(result, edited, Revision.shifted)
@@ -66,8 +66,8 @@ class Edits:
             return None
         return moved
 
-    def _stale_quotes(self, edited: set[str]) -> list[str]:
-        return [quote for path in edited if (revision := self._revision(path)) for quote in revision.stale_quotes]
+    def _stale_quotes(self, edited: set[str]) -> list[tuple[str, str]]:
+        return [(path, quote) for path in edited if (edit := self._revision(path)) for quote in edit.stale_quotes]
 
     def _was_read_as_code(self, rewording: Rewording, result: Result) -> bool:
         searched = (read[1:] for read in rests_on(result, "read") if read.startswith("~"))

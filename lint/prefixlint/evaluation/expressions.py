@@ -48,7 +48,7 @@ def _constant(node: ast.Constant, at: ProgramPoint) -> Value:
     if isinstance(node.value, int) and node.value.bit_length() > _LONGEST_INTEGER:
         return Unknown("fixed", at.span(node), "a very long number", hint="int")
     if is_a_sentence(node.value):
-        at.frame.machine.project.needs_quote(at.frame.module.snippet(node))
+        at.note_wording(node)
     return Const(node.value, at.span(node))
 
 
@@ -71,7 +71,7 @@ def _call(node: ast.Call, at: ProgramPoint) -> Value:
 
 def _f_string(node: ast.JoinedStr, at: ProgramPoint) -> Value:
     place_fields(node, at.frame.module.lines)
-    at.frame.machine.project.needs_quote(at.frame.module.snippet(node))
+    at.note_wording(node)
     parts, fields = [], sum(isinstance(piece, ast.FormattedValue) for piece in node.values)
     for piece in node.values:
         if isinstance(piece, ast.FormattedValue):

@@ -4,6 +4,7 @@ The server sends a `Check` with its number. The worker replies with the number a
 number and a `Checked` if it gets to the end.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -15,6 +16,7 @@ from typing import NoReturn
 
 from prefixlint.server.checking import Check, Checked, run
 
+_CHECKS_BETWEEN_SWEEPS = 100
 LENGTH = struct.Struct("!Q")
 
 
@@ -44,6 +46,8 @@ def main() -> NoReturn:
         if not waiting.empty():
             raise _Superseded
 
+    gc.disable()
+    done = 0
     while True:
         number, check = waiting.get()
         if not waiting.empty():
@@ -52,9 +56,12 @@ def main() -> NoReturn:
         try:
             reply(number, run(check, stop_if_superseded))
         except _Superseded:
-            continue
+            pass
         except Exception as error:  # the next edit may well check fine
             reply(number, Checked(problems=[f"internal error: {type(error).__name__}: {error}"]))
+        done += 1
+        # A check's garbage is all young. To look through the syntax trees as well takes seconds in a large project.
+        gc.collect(0 if done % _CHECKS_BETWEEN_SWEEPS else 2)
 
 
 def _listen(waiting: SimpleQueue[tuple[int, Check]]) -> NoReturn:

@@ -37,8 +37,8 @@ def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
 
-def checksum(quote: str) -> str:
-    return f"{zlib.crc32(quote.encode(errors='replace')):x}"
+def checksum(path: str, quote: str) -> str:
+    return f"{zlib.crc32((path + quote).encode(errors='replace')):x}"
 
 
 def parsed(path: str, data: bytes, is_lazy: bool) -> Module:
@@ -98,9 +98,9 @@ class Project:
     def needs_uses(self, name: str) -> None:
         self.dependencies.add(("use", name))
 
-    def needs_quote(self, text: str) -> None:
+    def needs_quote(self, path: str, text: str) -> None:
         if '"' in text or "'" in text:
-            self.dependencies.add(("quote", checksum(text)))
+            self.dependencies.add(("quote", checksum(path, text)))
 
     def needs_words(self, scope: Scope) -> None:
         self.dependencies.add(("words", scope.outermost.name))
