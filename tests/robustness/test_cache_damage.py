@@ -80,7 +80,7 @@ def test_two_runs_at_once(project):
         reports = [json.loads(run.communicate()[0]) for run in runs]
         assert reports == [project.report("--no-cache"), project.report()]
     kept = sorted(path.name for path in cache_files(project) if path.parent.name != "sources")
-    assert kept == ["facts.jsonl", "results.jsonl"]
+    assert kept == ["facts.jsonl", "grounds-of-results.json", "results.json"]
 
 
 @pytest.mark.parametrize("kind", DAMAGE)

@@ -18,12 +18,13 @@ from prefixlint.engine.store import FactStore, Kept
 from prefixlint.source.files import Files, digest
 
 _FACTS = "facts.jsonl"
+_GROUNDS = "grounds-of-"
 
 
 class Cache:
     def __init__(self, folder: Path, files: Files, job: Job) -> None:
         # Results with drawings and without may be of different ages.
-        self._name, sources = ("drawn.jsonl", "drawn-sources") if job.draw else ("results.jsonl", "sources")
+        self._name, sources = ("drawn.json", "drawn-sources") if job.draw else ("results.json", "sources")
         # What is found in unsaved buffers is of no use to another process.
         self.shelf = Shelf(folder, sources, stamp(job.tables), job.memory, may_write=not job.buffers)
         self.files = files
@@ -43,14 +44,17 @@ class Cache:
         """Return the results that still hold."""
         if not (body := self.shelf.read(self._name)):
             return {}
-        head, _, grounds = body.partition(b"\n")
-        kept, files = json.loads(head), self.files
+        kept, files = json.loads(body), self.files
         self._earlier = kept["results"]
         changed = {read for read, state in kept["states"].items() if files.state(read) != state}
         touched = (changed & files.listed) | (files.listed ^ set(kept["sources"]))
         self.is_stale = bool(changed or touched or store.stale) or any(r["failure"] for r in self._earlier.values())
         if not self.is_stale:
             return dict(self._earlier)
+        grounds = self.shelf.read(_GROUNDS + self._name)
+        if digest(grounds) != kept["grounds"]:
+            self._earlier = {}
+            return {}
         self._searches, by_unit = json.loads(grounds)
         for unit, result in self._earlier.items():
             result["rests_on"], result["tracing"] = by_unit[unit]
@@ -102,21 +106,22 @@ class Cache:
         modules = {read for result in results.values() for read in rests_on(result, "module")} & files.listed
         reads = {read for result in results.values() for read in rests_on(result, "read", "module")} | files.listed
         queries = {query for result in results.values() for query in rests_on(result, "search")}
+        searches = {query: self._searches[query] for query in queries & self._searches.keys()}
+        searches |= _answers(queries - searches.keys(), store)
+        # Most of the bytes are needed only after a change, so they have a file of their own.
+        grounds = _encoded([searches, {unit: [r["rests_on"], r["tracing"]] for unit, r in results.items()}])
         kept = {
             "sources": files.sources,
             "states": {read: files.state(read) for read in reads},
             "results": {unit: {**result, "rests_on": {}, "tracing": ""} for unit, result in results.items()},
+            "grounds": digest(grounds),
         }
-        # Most of the bytes are needed only after a change, so they have a line of their own.
-        searches = {query: self._searches.get(query) or _answer(query, store) for query in queries}
-        grounds = [searches, {unit: [result["rests_on"], result["tracing"]] for unit, result in results.items()}]
         if store.stale:
             entries = {path: entry for path, entry in store.kept.items() if not entry.failure}
             heads = json.dumps([[path, *entry[:3]] for path, entry in entries.items()])
             self.shelf.write(_FACTS, "\n".join([heads, *(entry.encoded for entry in entries.values())]).encode())
-        self.shelf.write(
-            self._name, "\n".join(json.dumps(part, separators=(",", ":")) for part in (kept, grounds)).encode()
-        )
+        self.shelf.write(_GROUNDS + self._name, grounds)
+        self.shelf.write(self._name, _encoded(kept))
         self.shelf.keep_only_sources({files.state(path): files.data(path) or b"" for path in modules})
 
 
@@ -125,8 +130,17 @@ def stamp(tables: Mapping[str, Any]) -> str:
     return digest(json.dumps([sys.version, tables, sorted(_own_files())], default=str).encode())
 
 
-def _answer(query: str, store: FactStore) -> str:
-    return "\0".join(["", *(path for path, facts in store.facts.items() if query in facts.uses), ""])
+def _encoded(data: object) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode()
+
+
+def _answers(queries: set[str], store: FactStore) -> dict[str, str]:
+    """Return the files that hold each use, each between two nulls."""
+    found = dict.fromkeys(queries, "\0")
+    for path, facts in store.facts.items() if queries else ():
+        for query in queries & facts.uses.keys():
+            found[query] += path + "\0"
+    return found
 
 
 def _own_files() -> Iterator[tuple[str, int, int]]:

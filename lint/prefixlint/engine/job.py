@@ -61,3 +61,5 @@ class Analysis:
     failures: Sequence[Failure]
     markers: Sequence[Span]
     """Where code other than tests sets a breakpoint, whether or not its request is in sight."""
+    commented: Sequence[str]
+    """The source files that may hold a comment for the linter. No other needs to be read again."""

@@ -1,5 +1,6 @@
 """One finding for each cause, however many requests it reaches."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,23 +9,27 @@ from prefixlint.span import Span
 
 _ALSO = "this takes the same way"
 _MOST_OTHERS = 8
+_MADE_OF_EACH_OTHER = ("request-data-in-prefix",)  # a lookup is often made by another one
+_MENDED_TOGETHER = ("identity-in-prefix",)  # the ids in one prompt all move behind the same breakpoint
 
 
 def once_per_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Keep the worst of the findings that share a rule and either a cause or a place; of equals, the dearest."""
-    findings = list(findings)
+    findings = sorted(findings, key=_precedence)
+    nested = [finding for finding in findings if finding.rule in _MADE_OF_EACH_OTHER]
+    causes, places = {finding.cause for finding in nested}, defaultdict[str, set[Span]](set)
+    for finding in nested:
+        places[finding.span.path].add(finding.span)
     kept: dict[tuple[str, Span], Finding] = {}
-    data = [finding for finding in findings if finding.rule == "request-data-in-prefix"]
-    causes, places = {finding.cause for finding in data}, {finding.span for finding in data}
     taken: set[tuple[str, Span]] = set()
-    for finding in sorted(findings, key=_precedence):
-        keys = {(finding.code, finding.cause), (finding.code, finding.span)}
-        keys |= {(finding.code, step.span) for step in finding.trace if step.kind == "write"}
-        if finding.rule == "request-data-in-prefix":  # a lookup is often made by another one
-            keys |= {(finding.code, step.span) for step in finding.trace if step.span in causes}
-            keys |= {(finding.code, span) for span in places if span.contains(finding.span)}
-        if finding.rule == "identity-in-prefix":  # the ids in one prompt move behind a breakpoint together
-            keys |= {(finding.code, step.span) for step in finding.trace}
+    for finding in findings:
+        spans = {finding.cause, finding.span, *(step.span for step in finding.trace if step.kind == "write")}
+        if finding.rule in _MADE_OF_EACH_OTHER:
+            spans |= causes.intersection(step.span for step in finding.trace)
+            spans |= {span for span in places[finding.span.path] if span.contains(finding.span)}
+        elif finding.rule in _MENDED_TOGETHER:
+            spans |= {step.span for step in finding.trace}
+        keys = {(finding.code, span) for span in spans}
         if taken.isdisjoint(keys):
             kept[finding.code, finding.span] = finding
         elif (finding.code, finding.cause) not in taken and (first := kept.get((finding.code, finding.span))):

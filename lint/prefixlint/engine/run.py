@@ -103,6 +103,7 @@ def _gathered(job: Job, store: FactStore, results: Mapping[str, Result]) -> Anal
         list(dict.fromkeys(drawing_of(request["drawing"]) for request in requests if request["drawing"])),
         [Failure(path, failure) for path, failure in failures.items()],
         [Span(*row) for result in results.values() for row in result["markers"]],
+        store.files.holding("prefixlint:"),
     )
 
 

@@ -11,6 +11,7 @@ from prefixlint.evaluation.frame import Frame, Machine
 from prefixlint.evaluation.functions import Bound, activate, call_function, function_value
 from prefixlint.evaluation.library.managed import configured
 from prefixlint.evaluation.state import after_writers, reaches_writer, writers
+from prefixlint.index.dataflow import qualified_names
 from prefixlint.index.objects import CONSTRUCTORS, FIELD_MAKERS, PROPERTIES
 from prefixlint.knowledge.hooks import frameworks
 from prefixlint.limits import LIMITS
@@ -48,9 +49,9 @@ def class_value(machine: Machine, cls: Class) -> Namespace:
 
     def made(arguments: Arguments) -> Value:
         # A framework's own source is read as its users' is: a template engine is described, and not followed.
-        name = f"{cls.module.path.removesuffix('.py').removesuffix('/__init__').replace('/', '.')}.{cls.name}"
-        is_described = any(name in dialect.calls for dialect in frameworks().dialects)
-        return machine.call(External(name), arguments) if is_described else construct(machine, cls, arguments)
+        described = (call for dialect in frameworks().dialects for call in dialect.calls if call.endswith(cls.name))
+        name = next((call for call in described if call in qualified_names(cls)), None)
+        return machine.call(External(name), arguments) if name else construct(machine, cls, arguments)
 
     value = Namespace(member, cls, made)
     return value

@@ -317,8 +317,8 @@ def kept_for(function: Scope) -> Pace:
     return min((Pace[kept[name].upper()] for name in function.decorators if name in kept), default=Pace.REQUEST)
 
 
-def qualified_names(scope: Scope) -> list[str]:
-    """Return each dotted name that a function may be imported by, since any folder may be the import root."""
+def qualified_names(scope: Scope | Class) -> list[str]:
+    """Return each dotted name that a definition may be imported by, since any folder may be the import root."""
     folders = scope.module.path.removesuffix(".py").removesuffix("/__init__").split("/")
-    own = [scope.owner.name, scope.name] if scope.owner else [scope.name]
+    own = [scope.owner.name, scope.name] if isinstance(scope, Scope) and scope.owner else [scope.name]
     return [".".join([*folders[start:], *own]) for start in range(len(folders))]

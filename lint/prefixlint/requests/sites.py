@@ -82,7 +82,7 @@ def _names_of(value: Value) -> list[str]:
     if isinstance(value, Function) and isinstance(value.target, Bound):
         return qualified_names(value.target.scope)
     if isinstance(value, Namespace) and isinstance(value.target, Class):
-        return [name + value.target.name for name in qualified_names(value.target.module.scope)]
+        return qualified_names(value.target)
     return []
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import posixpath
 import re
+import sys
 import zlib
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
@@ -136,6 +137,8 @@ class Project:
 
     def find_module(self, dotted: str, importer: str) -> str | None:
         """Return the path, less any suffix, of what an absolute import names; None if it is not in the project."""
+        if dotted.partition(".")[0] in sys.stdlib_module_names:
+            return None
         self.dependencies.add(("read", f"@{dotted} {posixpath.dirname(importer)}"))
         return self.files.imports.find(dotted, importer)
 

@@ -222,8 +222,9 @@ def _about_files(
         # Where the analysis broke off, a comment may be hiding a finding that was never reached.
         return runs(code, absolute(path, cwd)) and not analysis.failures and path not in broken
 
+    commented = {absolute(path, cwd) for path in analysis.commented}
     for path in checked:
-        if runs(UNUSED_CODE, path):
+        if path in commented and runs(UNUSED_CODE, path):
             idle = list(suppressions.unused(relative(path, cwd), was_run))
             findings += (finding for finding in idle if not suppressions.hide(finding))
     for folder, reason in project.closed:

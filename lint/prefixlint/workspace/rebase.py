@@ -19,6 +19,7 @@ def rebased(analysis: Analysis, move: Move) -> Analysis:
         drawings=[rebased_drawing(drawing, move) for drawing in analysis.drawings],
         failures=[replace(failure, path=move(failure.path)) for failure in analysis.failures],
         markers=[_span(marker, move) for marker in analysis.markers],
+        commented=list(map(move, analysis.commented)),
     )
 
 
