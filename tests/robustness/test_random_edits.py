@@ -106,6 +106,26 @@ def test_new_interpreters_agree_with_one_process(scratch):
     assert imported.count("prefixlint.engine.workers") > 2, "each worker is an interpreter of its own"
 
 
+FULL_AT_ONCE = """
+import os
+from prefixlint.cli import main
+from prefixlint.engine import workers
+workers._Process.is_full = lambda self: hasattr(self, "has_worked") or setattr(self, "has_worked", True)
+os.register_at_fork(before=lambda: os.write(2, b"forked "))
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts forks")
+def test_a_process_that_is_full_leaves_its_work_to_a_fresh_one(scratch):
+    scratch.write(FIXED_FILES | {f"part{number}.py": caller(value) for number, value in enumerate(VALUES * 2)})
+    flags = ["--no-cache", "--jobs", "2", "--min-severity", "hint", "--output-format", "json"]
+    command = [sys.executable, "-c", FULL_AT_ONCE, "check", ".", *flags]
+    done = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True)
+    assert json.loads(done.stdout) == report(scratch, ".", **{"no-cache": True})
+    assert done.stderr.count("forked") >= 2 * len(VALUES)
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_an_editor_that_remembers_unsaved_edits_agrees_with_a_fresh_run(scratch, seed):
     chance, memory, buffers = random.Random(seed), {}, {}

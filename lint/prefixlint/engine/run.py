@@ -27,7 +27,7 @@ def facts_for(job: Job) -> tuple[FactStore, Cache | None]:
 def analyse(job: Job) -> Analysis:
     store, cache = facts_for(job)
     results = cache.load_results(store) if cache else {}
-    units = [path for path, entry in store.kept.items() if entry.has_sites]
+    units = [path for path, entry in store.kept.items() if entry.sites]
     if tasks := [unit for unit in units if unit not in results]:
         results.update(_fresh(job, store, tasks, cache))
     results = {unit: results[unit] for unit in units}
@@ -44,9 +44,10 @@ def _size(files: Files, paths: Iterable[str]) -> int:
 def _gather_facts(job: Job, store: FactStore) -> None:
     from prefixlint.engine.workers import run_all
 
-    size = 0 if store.files.is_small else _size(store.files, store.stale)
+    sizes = {path: _size(store.files, [path]) for path in store.stale}
+    size = 0 if store.files.is_small else sum(sizes.values())
     entries = []
-    for entry in run_all(partial(gatherer, store.files, job.tables), store.stale, size, job):
+    for entry in run_all(partial(gatherer, store.files, job.tables), sizes, size, job):
         entries.append(entry)
         if job.progress:
             job.progress(len(entries), 2 * len(store.stale))
@@ -59,8 +60,8 @@ def _fresh(job: Job, store: FactStore, tasks: list[str], cache: Cache | None) ->
 
     # The files that these units needed last time are the best guess of their work.
     size = _size(store.files, {*tasks, *(cache.read_by(tasks) if cache else ())})
-    results = run_all(partial(runner, store, job.tables, job.draw, cache.reworded if cache else None), tasks, size, job)
-    for done, pair in enumerate(results, 1):
+    prepare = partial(runner, store, job.tables, job.draw, cache.reworded if cache else None)
+    for done, pair in enumerate(run_all(prepare, {unit: store.kept[unit].sites for unit in tasks}, size, job), 1):
         yield pair
         if job.progress:
             job.progress(len(tasks) + done, 2 * len(tasks))

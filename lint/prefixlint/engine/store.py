@@ -26,7 +26,8 @@ class Kept(NamedTuple):
     """One file's entry. Its facts stay encoded until a unit of work needs them."""
 
     digest: str
-    has_sites: bool
+    sites: int
+    """How many lines may hold a request. A file with any is a unit of work."""
     error: Row | None
     encoded: str
     failure: str = ""
@@ -88,5 +89,5 @@ def _gathered(files: Files, cues: Cues, path: str) -> Kept:
         may_matter = data is None or len(data) > LIMITS.source_bytes or any(word in data for word in _PROMPT_WORDS)
         return Kept(files.state(path), may_matter, unreadable_row(error), nothing)
     except Exception as error:
-        return Kept(files.state(path), False, None, nothing, failure_of(error))
-    return Kept(files.state(path), bool(facts.sites), None, json.dumps(facts, separators=(",", ":")))
+        return Kept(files.state(path), 0, None, nothing, failure_of(error))
+    return Kept(files.state(path), len(facts.sites), None, json.dumps(facts, separators=(",", ":")))

@@ -63,4 +63,4 @@ def code_in(project: Project, path: str) -> Code | None:
 
 @lru_cache(maxsize=16)
 def _code_of(module: Module) -> Code:
-    return Code(module.tree, module.lines)
+    return Code(module.tree, list(module.lines))

@@ -37,7 +37,7 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
     def work_out() -> Iterator[Expression]:
         holders = {*carried("holders"), *symbols.state_holders}
         for module, keyed in symbols.uses(Use.ENTRY, key):
-            lines = [line for line in keyed if any(map(module.text_around(line).__contains__, (*holders, "update=")))]
+            lines = [line for line in keyed if _may_give_state(module, line, holders)]
             symbols.project.needs_definition(key)
             for found in occurrences_on(
                 module, lines, lambda node: isinstance(node, (ast.Dict, ast.Assign, ast.AugAssign))
@@ -62,6 +62,13 @@ def carried_writes(symbols: Symbols, key: str) -> list[Expression]:
                         yield expression_at(found, node.value)
 
     return symbols.project.remembered(("carried", key), lambda: list(work_out()))
+
+
+def _may_give_state(module: Module, line: int, holders: set[str]) -> bool:
+    """Rule a line out without parsing its function, where that is possible."""
+    text = module.lines[line - 1]
+    text = module.text_around(line) if "return" in text else text
+    return any(word in text for word in (*holders, "update="))
 
 
 def accumulates(write: Expression, key: str) -> bool:

@@ -286,7 +286,7 @@ class Dataflow:
 
     def _is_opaque(self, function: Scope) -> bool:
         """What a search finds, or a model says, follows from the input in ways that the code does not show."""
-        if "messages" in function.parameters and says(function.name, "askers"):
+        if says(function.name, "askers") and "messages" in function.parameters:
             return not says(function.name, "prompts") and "messages" not in words_of(function.name)
         return self.sources.is_retrieval(function.name) and "query" in function.parameters
 

@@ -298,20 +298,22 @@ class Cues:
     def shapes_in(self, text: str, facts: Facts | None = None) -> list[Shape]:
         """Return the entries of the tables that a file may use: it names their package, as an import must."""
         holds = functools.cache(text.__contains__)
-        fitting = (
-            pair
-            for pair in self._shapes
-            if facts is None or "*" in "".join(pair[0].calls) or any(map(facts.uses.__contains__, pair[2]))
-        )
-        return [shape for shape, gates, _ in fitting if all(any(map(holds, gate)) for gate in gates)]
+        return [
+            shape
+            for shape, gates, queries in self._shapes
+            if facts is None or queries is None or not facts.uses.keys().isdisjoint(queries)
+            if all(any(map(holds, gate)) for gate in gates)
+        ]
 
 
 def uses_templates(text: str) -> bool:
     return "langchain" in text or "chain.invoke(" in text or "chain.ainvoke(" in text
 
 
-def _queries(shape: Shape) -> set[str]:
-    """Return the uses of which a file must have one."""
+def _queries(shape: Shape) -> set[str] | None:
+    """Return the uses of which a file must have one; None if a pattern leaves that open."""
+    if any(name.endswith("*" + last_word(name)) for name in shape.calls):
+        return None
     names = {last_word(name) for name in (*shape.calls, *shape.methods, *shape.decorators)}
     return {use.value + name for name in names for use in (Use.CALL, Use.READ)}
 

@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -21,7 +21,7 @@ _IN_SPEC = r"[{}]"
 _IN_EXPRESSION = rf"{STRING}|[=!<>]=|[][(){{}}!:=]"
 
 
-def place_fields(node: ast.JoinedStr, lines: list[str]) -> None:
+def place_fields(node: ast.JoinedStr, lines: Sequence[str]) -> None:
     """Mend the positions of an f-string's fields and of all that is in them. A second call does nothing."""
     if sys.version_info < (3, 12) and not hasattr(node, _PLACED):
         _place(node, lines)
@@ -42,7 +42,7 @@ def shift(tree: ast.AST, line: int, column: int) -> None:
             node.end_lineno += line - 1
 
 
-def _place(node: ast.JoinedStr, lines: list[str]) -> None:
+def _place(node: ast.JoinedStr, lines: Sequence[str]) -> None:
     rows = [row.encode() for row in lines[node.lineno - 1 : node.end_lineno]] or [b""]
     rows[-1] = rows[-1][: node.end_col_offset]
     source = b"\n".join(rows)
@@ -59,7 +59,7 @@ def _place(node: ast.JoinedStr, lines: list[str]) -> None:
     mark_placed(node)
 
 
-def _move(value: ast.expr, source: bytes, line: int, column: int, lines: list[str]) -> None:
+def _move(value: ast.expr, source: bytes, line: int, column: int, lines: Sequence[str]) -> None:
     """Place a field's expression, given its source and the position of its opening brace."""
     if isinstance(value, ast.Name) and source.isalnum():
         value.lineno = value.end_lineno = line

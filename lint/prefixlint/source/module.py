@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import cast
 
+from prefixlint.source.lines import Lines
 from prefixlint.source.nodes import children, walk
 from prefixlint.source.outline import filled_in, outline
 from prefixlint.source.parse import parse
@@ -34,8 +35,8 @@ class Module:
         self._classes: dict[ast.AST, Class] = {}
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")
+    def lines(self) -> Lines:
+        return Lines(self.text)
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -127,7 +128,7 @@ class Scope:
     def __init__(self, module: Module, head: Definition, parent: Scope | None, owner: Class | None) -> None:
         self.module = module
         self.head = head
-        """Its name, place and decorators. In a large project the rest is parsed only when `node` is read."""
+        """Its name, place, decorators and first parameter. In a large project the rest is parsed when it is read."""
         self.parent = parent
         self.owner = owner
         self.name: str = getattr(head, "name", "")
@@ -205,8 +206,10 @@ class Scope:
     @cached_property
     def receiver(self) -> str | None:
         """The name of `self` or `cls`, in a method."""
-        is_bound = self.owner and self.positional and "staticmethod" not in self.decorators
-        return self.positional[0].arg if is_bound else None
+        if not self.owner or "staticmethod" in self.decorators or isinstance(self.head, ast.Module):
+            return None
+        positional = self.head.args.posonlyargs or self.head.args.args or self.positional
+        return positional[0].arg if positional else None
 
 
 class Class:

@@ -12,6 +12,7 @@ from prefixlint.source.parse import parse
 from prefixlint.source.unreadable import Unreadable
 
 _HEADER = re.compile(r"def \w+(?=[(\[])")
+_FIRST_PARAMETER = re.compile(r"\(\s*(\w*)")
 _INDENT = re.compile(r"( *)(?:async )?")
 _TAIL = re.compile(r"\s*(?:#[^\n]*)?")
 _END_OF_STUB = "):0"
@@ -31,7 +32,8 @@ def outline(text: str) -> tuple[ast.Module, dict[ast.AST, slice]]:
         source, sources[line] = text[start:end], slice(start, end)
         breaks = source.count("\n")
         last = source[source.rfind("\n") + 1 :].encode(errors="surrogatepass")
-        pieces += [text[done:name_end], "(", "\n" * breaks, _END_OF_STUB.rjust(len(last))]
+        first = found[1] if (found := _FIRST_PARAMETER.match(text, name_end)) else ""
+        pieces += [text[done:name_end], "(", first, "\n" * breaks, _END_OF_STUB.rjust(len(last))]
         done, line = end, line + breaks
     try:
         tree = parse("".join([*pieces, text[done:]]))

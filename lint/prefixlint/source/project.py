@@ -8,7 +8,6 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from prefixlint.source.files import Files
@@ -50,10 +49,8 @@ def parsed(path: str, data: bytes, is_lazy: bool) -> Module:
     return known[1]
 
 
-@dataclass(slots=True, eq=False)
-class _Answer:
-    value: Any
-    rests_on: tuple[Dependency | _Answer, ...]
+Grounds = frozenset["Dependency | Grounds"]
+"""What an answer rests on. An earlier answer stands there for all of its own grounds, which are too many to copy."""
 
 
 class Project:
@@ -62,10 +59,11 @@ class Project:
         self.unreadable = dict(unreadable)
         self.broken_documents: dict[str, Unreadable] = {}
         """The YAML files that the code loads, and that do not parse."""
-        self.dependencies: set[Dependency | _Answer] = set()
-        """Those of the work in hand. An earlier answer stands for all of its own, which are too many to copy."""
+        self.dependencies: set[Dependency | Grounds] = set()
+        """Those of the work in hand."""
         self._modules: dict[str, Module | None] = {}
-        self._remembered: dict[Hashable, _Answer] = {}
+        self._remembered: dict[Hashable, tuple[Any, Grounds]] = {}
+        self._grounds: dict[Grounds, Grounds] = {}  # most answers about one function have the same
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """Memoise across units of work, each of which then depends on all that the answer did."""
@@ -73,25 +71,22 @@ class Project:
         if answer is None:
             outer, self.dependencies = self.dependencies, set()
             try:
-                answer = self._remembered[key] = _Answer(work(), tuple(self.dependencies))
+                value, grounds = work(), frozenset(self.dependencies)
+                answer = self._remembered[key] = value, self._grounds.setdefault(grounds, grounds)
             finally:
                 self.dependencies = outer
-        if answer.rests_on:
-            self.dependencies.add(answer)
-        value: T = answer.value
-        return value
+        self.dependencies.add(answer[1])
+        known: T = answer[0]
+        return known
 
     def take_dependencies(self) -> set[Dependency]:
         """Return all that the work in hand has rested on, and start afresh."""
         found, self.dependencies = self.dependencies, set()
-        answers = [item for item in found if type(item) is _Answer]
-        for answer in answers:
-            for item in answer.rests_on:
-                if item not in found:
-                    found.add(item)
-                    if type(item) is _Answer:
-                        answers.append(item)
-        return {item for item in found if not isinstance(item, _Answer)}
+        fresh = found
+        while grounds := [item for item in fresh if isinstance(item, frozenset)]:
+            fresh = set().union(*grounds) - found
+            found |= fresh
+        return {item for item in found if not isinstance(item, frozenset)}
 
     def needs_definition(self, name: str) -> None:
         self.dependencies.add(("definition", name))

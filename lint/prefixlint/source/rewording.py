@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from prefixlint.source.fields import place_fields
 from prefixlint.source.module import last_name
@@ -36,7 +36,7 @@ def words_of_literal(node: ast.AST) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
-def twins(old: ast.AST, new: ast.AST, lines: tuple[list[str], list[str]]) -> Iterator[tuple[ast.AST, ast.AST]]:
+def twins(old: ast.AST, new: ast.AST, lines: tuple[Sequence[str], Sequence[str]]) -> Iterator[tuple[ast.AST, ast.AST]]:
     """Pair each node of a statement with its later self. `lines` are those of the two files."""
     pending = [(old, new, False)]
     for was, now, is_code in pending:
