@@ -11,7 +11,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.leaves import CHOOSES, Leaf
 from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.nodes import walk
-from prefixlint.values.kinds import Choice, Unknown
+from prefixlint.values.kinds import Choice, Unknown, Varying
 from prefixlint.values.lists import EACH
 from prefixlint.values.trail import Trail
 from prefixlint.values.truth import alternatives
@@ -53,7 +53,10 @@ def _may_not_choose(layout: Layout, found: Influence) -> bool:
     if found.kind == "clock":  # there is always a time, so it matters only if the test asks which
         return leaf.operations.isdisjoint(_READS_A_VALUE) or any(step.kind in ("text", "list") for step in way)
     if found.kind == "state":
-        return layout.is_a_piece or (not found.text and (layout.is_partial or bool(layout.context.callers)))
+        # An attribute that is only set, or asked whether it holds something, soon stays as it is.
+        is_a_latch = isinstance(leaf.value, Varying) and leaf.operations.isdisjoint(WEIGHS) and not is_a_hook
+        is_unnamed = not found.text and (layout.is_partial or bool(layout.context.callers))
+        return layout.is_a_piece or is_a_latch or is_unnamed
     value = leaf.value
     if isinstance(value, Unknown) and found.kind in ("argument", "identity"):
         is_handed_on = value.hint.startswith("list") and leaf.operations.isdisjoint(_READS_A_VALUE)
@@ -71,16 +74,23 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     value = found.leaf.value
     if found.kind == "state":
         is_a_notice = layout.shape is MESSAGES and not layout.tier("messages")  # it may be appended to the history
-        return is_a_notice or (layout.is_a_piece and (not found.text or layout.shape is TOOL))
+        return is_a_notice or (layout.is_a_piece and (not isinstance(value, Unknown) or layout.shape is TOOL))
     if found.kind == "history" and layout.is_a_piece and isinstance(value, Unknown) and value.kind == "parameter":
         return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
     if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
         return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
     is_far = calls_in(found.trail) > _CALLS_IN_ALL and (layout.is_partial or not found.leaf.is_placed)
-    if found.kind in ("question", "lookup"):
+    if found.kind == "counter":
+        return calls_in(found.trail) > _CALLS_TO_A_TEST + 1  # it more often numbers jobs than turns
+    if found.kind == "question":
+        return calls_in(found.trail) > _CALLS_IN_ALL
+    if found.kind == "lookup":
         return is_far  # handed on through many functions, the question is taken to be in all that they are given
     if found.kind == "clock":
         return is_far and is_made_as_data(layout, found)
+    if found.kind == "random" and says(found.text.partition("(")[0], "lots"):
+        # Lots are drawn for a name or a persona, which is then kept; how long is seen only close up.
+        return layout.is_a_piece or calls_in(found.trail) > _CALLS_TO_A_TEST + 1
     # Which of its variables a template prints is not known if its text is not.
     is_offered = found.kind == "identity" or (
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.analyses.editors import edits_by_age
 from prefixlint.analyses.placement import stored_in_callers_list
+from prefixlint.analyses.recurrence import is_made_each_turn
 from prefixlint.analyses.triggers import (
     callers_triggers,
     fills_its_trigger,
@@ -58,10 +59,19 @@ class Rewrite(NamedTuple):
     """What picks the turns that are edited."""
     kept: int | None = None
     """How many messages a window holds."""
+    others: tuple[Span, ...] = ()
+    """The other changes of its kind in the same function."""
 
 
 def rewrites(layout: Layout) -> Iterator[Rewrite]:
     """Yield the changes that move or alter old turns on every request."""
+    for found in _changes(layout):
+        way = (step.span for step in found.trail)
+        is_rare = found.kind == "window" and found.is_sure and not is_made_each_turn(layout, found.span, way)
+        yield found._replace(is_sure=False) if is_rare else found
+
+
+def _changes(layout: Layout) -> Iterator[Rewrite]:
     for block in layout.history:
         tests = [branch.test for branch in block.around.branches]
         for view in block.around.views:
@@ -79,15 +89,19 @@ def rewrites(layout: Layout) -> Iterator[Rewrite]:
             yield Rewrite("insert", step.span, f"{step.subject}(...)", (), block)
 
 
-def one_edit_each(layout: Layout, found: Iterable[Rewrite]) -> Iterator[Rewrite]:
-    """A function that changes old turns in several ways is mended once."""
-    seen = set()
-    for rewrite in sorted(found, key=lambda rewrite: rewrite.span):
-        module = layout.context.module(rewrite.span.path) if rewrite.kind == "edit" else None
-        function = module.scope_at(rewrite.span.line) if module else None
-        if function is None or function not in seen:
-            yield rewrite
-        seen.add(function)
+def one_for_each_mend(layout: Layout, found: Iterable[Rewrite]) -> list[Rewrite]:
+    """A function that changes old turns in several ways is mended once, and a window behind a narrower one not at all."""
+    found = sorted(found, key=lambda rewrite: (not rewrite.is_sure, rewrite.span))
+    narrowest = min((rewrite.kept for rewrite in found if rewrite.kept and rewrite.is_sure), default=0)
+    kept: dict[object, Rewrite] = {}
+    for rewrite in found:
+        is_hidden = bool(rewrite.kept and narrowest and rewrite.kept > narrowest and rewrite.trail)
+        module = layout.context.module(rewrite.span.path)
+        key = rewrite.kind, module.scope_at(rewrite.span.line) if module else rewrite.span
+        first = kept.setdefault(key, rewrite._replace(is_sure=False) if is_hidden else rewrite)
+        if rewrite.is_sure and rewrite.span not in (first.span, *first.others):
+            kept[key] = first._replace(others=(*first.others, rewrite.span))
+    return list(kept.values())
 
 
 def _further_back(layout: Layout) -> Iterator[Rewrite]:

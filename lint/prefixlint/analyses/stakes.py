@@ -26,7 +26,9 @@ _A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not wort
 _NEAR_CALLS = 2
 _IN_MEMORY = ("set", "completion")
 
-Slight = Literal["", "at the end", "too short", "one job", "little shared", "own block", "one machine", "now and then"]
+Slight = Literal[
+    "", "at the end", "too short", "one job", "little shared", "own block", "one machine", "now and then", "unmarked"
+]
 """Why little is lost; "" if much may be."""
 
 
@@ -43,17 +45,20 @@ class Stakes:
         if layout.is_one_shot and self._is_too_short(marker):
             return "too short"
         is_an_id = influence.kind == "random" and is_made_as_data(layout, influence)
-        if influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id:
+        is_fresh = influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id
+        if is_never_cached(layout) and not (is_fresh and influence.pace is Pace.REQUEST):
+            return "unmarked"
+        if is_fresh:
             return ""
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
         is_lasting = is_an_id or (influence.pace <= Pace.CONVERSATION and influence.kind not in REQUEST_DATA)
         if is_lasting and (slight := self._of_a_lasting_value(block, influence, marker)):
             return slight
+        if influence.kind == "stored" and not (marker or layout.shape.agent or tends_its_cache(layout.context.index)):
+            return "now and then"
         if marker or self._has_much_to_share:
             return ""
-        if influence.kind == "stored" and layout.is_a_piece and not tends_its_cache(layout.context.index):
-            return "now and then"
         is_data = influence.kind in REQUEST_DATA or influence.leaf.fork
         if (layout.is_one_shot and is_data) or influence.kind == "argument" or self._lists_its_own_folder(influence):
             return "little shared"
@@ -65,13 +70,15 @@ class Stakes:
         layout = self.layout
         is_near = calls_in(influence.trail) <= _NEAR_CALLS
         is_in_full_view = not layout.is_partial and not layout.context.callers and influence.leaf.is_placed
+        is_personal = _has_any(layout.context.index, Use.PACKAGE, vocabulary().front_ends)
         if _is_a_listing(influence):
-            is_plain = (is_near and (marker or layout.shape.registers)) or (is_in_full_view and self._has_much_to_share)
+            is_plain = is_near and (marker or layout.shape.registers)
             is_tended = block.tier == "system" and tends_its_cache(layout.context.index)
-            is_personal = _has_any(layout.context.index, Use.PACKAGE, vocabulary().front_ends)
             return "" if is_plain or (is_tended and (is_near or not is_personal)) else "one machine"
         if marker:
             return ""
+        if influence.kind == "order" and is_personal:
+            return "one machine"
         if influence.leaf.fork or (block.tier == "tools" and (is_near or is_in_full_view) and influence.kind != "json"):
             return ""
         if influence.kind in ("order", "json"):
@@ -79,8 +86,7 @@ class Stakes:
                 return "little shared"
             is_plain = is_near and (influence.kind == "order" or self._has_much_to_share)
             return "" if is_plain or self._stands_before_a_page(block, influence) else "little shared"
-        is_never_marked = layout.provider == "anthropic" and not (layout.markers or layout.is_partial)
-        if is_never_marked and not layout.arguments.base:
+        if _has_no_marker_to_cache_by(layout):
             return "little shared"
         if self._stands_before_a_page(block, influence):
             return ""
@@ -191,6 +197,15 @@ class Stakes:
 
 def _is_a_listing(influence: Influence) -> bool:
     return influence.kind == "order" and getattr(influence.leaf.value, "form", "") not in _IN_MEMORY
+
+
+def _has_no_marker_to_cache_by(layout: Layout) -> bool:
+    return layout.provider == "anthropic" and not (layout.markers or layout.is_partial or layout.arguments.base)
+
+
+def is_never_cached(layout: Layout) -> bool:
+    """Say whether its provider caches only what is marked, and nothing in the project marks anything."""
+    return _has_no_marker_to_cache_by(layout) and not tends_its_cache(layout.context.index)
 
 
 def tends_its_cache(index: Index) -> bool:

@@ -73,7 +73,7 @@ def _callers_triggers(index: Index, function: Scope, depth: int) -> list[tuple[S
             found += own
         elif (outer := callers_triggers(index, scope, depth - 1)) is not None:
             found += outer
-        elif not says(scope.name, "compactors") or (depth > 1 and _is_called_each_turn(index, scope)):
+        elif not says(scope.name, "compactors") or (depth > 1 and is_called_each_turn(index, scope)):
             is_always = True
     # Where some calls of a compactor wait for a size, the others are a user's command.
     return found if sites and (not is_always or (found and says(function.name, "compactors"))) else None
@@ -109,7 +109,7 @@ def fills_its_trigger(index: Index, scope: Scope, walked: ast.expr) -> bool | No
     return not is_scaled and not own.isdisjoint(names_in(budget))
 
 
-def _is_called_each_turn(index: Index, function: Scope) -> bool:
+def is_called_each_turn(index: Index, function: Scope) -> bool:
     """A compactor that is called under some condition, such as a user's command, is taken to be rare."""
     return any(
         not site.occurrence.statement.guards and any(says(last_name(c), "askers") for c in site.occurrence.scope.calls)

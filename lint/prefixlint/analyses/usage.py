@@ -68,7 +68,7 @@ def tallies(survey: Survey, module: Module, layouts: Sequence[Layout]) -> Iterat
     # Counts are called tokens in nearly any code, and only those lines are parsed.
     counting = (number for number, line in enumerate(module.lines, 1) if "oken" in line or "usage" in line)
     for scope, statement in statements_on(module, counting):
-        for node, name in _sums_in(statement.node):
+        for node, name in (*_sums_in(statement.node), *(() if reading else _running_total(statement.node))):
             survey.meter.left = LIMITS.detail_steps
             with suppress(Exhausted):
                 yield from _tally(survey, Occurrence(scope, statement, statement.node), node, name, requests)
@@ -128,6 +128,11 @@ def _sums_in(node: ast.AST, name: str = "") -> Iterator[tuple[ast.expr, str]]:
             yield from () if isinstance(child, (ast.stmt, ast.excepthandler)) else _sums_in(child, name)
 
 
+def _running_total(node: ast.stmt) -> Iterator[tuple[ast.expr, str]]:
+    if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add) and not isinstance(node.value, ast.BinOp):
+        yield node.value, last_name(node.target)
+
+
 def _asks_for_the_total_first(node: ast.AST) -> bool:
     """A sum that only stands in for the provider's own total is hardly ever used."""
     match node:
@@ -175,8 +180,14 @@ def _tally(
 
 def _gets_the_cache_later(scope: Scope, total: str) -> bool:
     additions = (node for node in scope.nodes if isinstance(node, ast.AugAssign))
-    added = (node.value for node in additions if total in names_in(walk(node.target)))
-    return any(says(name, "caches") for value in added for name in names_in(walk(value)))
+    flow = flow_of(scope)
+    added = (
+        inputs_of(scope, node.value, statement.time)
+        for node in additions
+        if total in names_in(walk(node.target))
+        for statement in flow.statements_on(node.lineno)
+    )
+    return any(says(name, "caches") for nodes in added for name in names_in(nodes))
 
 
 def _count_of(survey: Survey, leaf: Leaf, module: Module) -> str | None:

@@ -65,6 +65,16 @@ def tests_unset(guard: Guard, target: ast.expr) -> bool:
     return test is not None and not holds and _is_slot(test, target)
 
 
+def tests_a_kept_key(guard: Guard, block: list[ast.stmt]) -> bool:
+    """As in `if self.key != key:`, where the block then notes the key beside what it has worked out for it."""
+    match guard.test:
+        case ast.Compare(left, [ast.NotEq() | ast.Eq() as operator], [right]):
+            pairs = ((s.targets[0], s.value) for s in block if isinstance(s, ast.Assign))
+            noted = ({ast.unparse(slot), ast.unparse(key)} for slot, key in pairs if isinstance(slot, ast.Attribute))
+            return guard.holds == isinstance(operator, ast.NotEq) and {ast.unparse(left), ast.unparse(right)} in noted
+    return False
+
+
 def _is_slot(node: ast.expr, target: ast.expr) -> bool:
     match node, target:
         case ast.Call(func=ast.Name(id="hasattr" | "getattr"), args=[_, ast.Constant(value=name), *_]), ast.Attribute():

@@ -7,7 +7,14 @@ import builtins
 from bisect import insort_left
 from collections.abc import Callable
 
-from prefixlint.flow.access_paths import MUTATORS, AccessPath, access_path_of, tests_unset, walked_path
+from prefixlint.flow.access_paths import (
+    MUTATORS,
+    AccessPath,
+    access_path_of,
+    tests_a_kept_key,
+    tests_unset,
+    walked_path,
+)
 from prefixlint.flow.expiry import tests_an_age
 from prefixlint.flow.graph import (
     YIELDED,
@@ -28,6 +35,7 @@ from prefixlint.flow.graph import (
     Statement,
     time_of,
 )
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.source.module import Scope, last_name
 from prefixlint.source.nodes import walk
 
@@ -251,6 +259,8 @@ class _Builder:
         returned = (way.guards[-1] for way in self.flow.exits[:2] if way.kind == "return" and len(way.guards) == 1)
         guards = (*self.guards, *(guard._replace(holds=not guard.holds) for guard in returned))
         is_unset = any(tests_unset(guard, target) or tests_an_age(self.flow, guard) for guard in guards)
+        if not any(says(name, "turn-inputs") for name in self.flow.scope.parameters):  # a question is new each time
+            is_unset |= any(tests_a_kept_key(guard, self.flow.statements[-1].block) for guard in guards[-1:])
         self.flow.frozen_at.update([now] if is_unset else ())
         return is_unset
 

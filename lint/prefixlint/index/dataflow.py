@@ -109,7 +109,7 @@ class Dataflow:
         if path == (FINISH,):
             return ()
         if (
-            path[:1] in (("content",), ("parts",))
+            path[:1] in (("content",), ("parts",), ("text",))
             and isinstance(node, ast.Name)
             and node.id in _asked_for_a_role(scope)
         ):

@@ -147,6 +147,7 @@ class Objects:
     def field_hops(self, cell: Field, wanted: Path) -> Iterator[Hop]:
         (owner, name), classes = cell, self.family(*cell)
         is_reply = any(says(word, "replies") for word in words_of(owner.cls.name)[-1:])
+        is_reply |= name in vocabulary().payloads and says(owner.cls.name, "message-parts")
         if ITSELF not in wanted and (is_reply or self._is_a_message(owner.cls)):
             return  # what a message says is followed from where a system message is made
         if ITSELF not in wanted and name in vocabulary().payloads and self._is_made_all_over(owner.cls):

@@ -59,7 +59,7 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
     """Yield what a change puts in. `keys` lead to the changed part from the value that `path` is wanted of."""
     node = change.node
     is_blind = change.how == "set" and bool(keys) and step_of(keys[-1]) == ANY_KEY
-    if is_blind and wanted_of_change(keys[:-1], path) in ((), (ORDER,)):
+    if is_blind and wanted_of_change(keys[:-1], path) in ((), (ORDER,)) and not _is_a_list(scope, change):
         yield from _passes(scope, change)
     inner = wanted_of_change(keys, path)
     if inner is None:
@@ -111,6 +111,13 @@ def change_hops(scope: Scope, change: Changed, keys: tuple[Key, ...], path: Path
             yield hop(node.args[1], entry, "list")
         if name in ("append", "appendleft", "insert", "write", "extend", "setdefault") and wants_order(inner):
             yield from _passes(scope, change)
+
+
+def _is_a_list(scope: Scope, change: Changed) -> bool:
+    """A list that is filled by position ends up the same in any order, as a dict does not."""
+    made = (getattr(binding, "value", None) for binding in flow_of(scope).bindings[change.name][:1])
+    lists = (ast.List, ast.ListComp)
+    return len(change.path) == 1 and any(isinstance(getattr(value, "left", value), lists) for value in made)
 
 
 def _passes(scope: Scope, change: Changed) -> Iterator[Hop]:

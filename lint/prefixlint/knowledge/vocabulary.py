@@ -8,6 +8,9 @@ from prefixlint.knowledge.entries import built_in
 
 Meaning = Literal[
     "senders",
+    "recollections",
+    "inputs",
+    "message-parts",
     "tools",
     "occasions",
     "steps",
@@ -67,6 +70,7 @@ class Vocabulary:
         self.mappers = frozenset(names["mappers"])
         self.lazy_forwarders = frozenset(names["lazy-forwarders"])
         self.task_starters = frozenset(names["task-starters"])
+        self.other_endpoints = tuple(names["other-endpoints"])
         self.front_ends = frozenset(names["front-ends"])
         self.pure_modules = tuple(f"{name}." for name in names["pure-modules"])
         self.pure_methods = frozenset(names["pure-methods"])

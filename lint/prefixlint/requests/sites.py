@@ -16,11 +16,13 @@ from prefixlint.flow.occurrences import Occurrence
 from prefixlint.index.dataflow import qualified_names
 from prefixlint.index.symbols import Symbols
 from prefixlint.knowledge.requests import Shape, matches
+from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.requests.cues import last_word, makes_an_agent
 from prefixlint.requests.draft import Draft
 from prefixlint.requests.paths import holds, value_at
 from prefixlint.requests.reducers import history_after
 from prefixlint.source.module import Class, FunctionNode, Scope, last_name
+from prefixlint.source.rewording import words_of_literal
 from prefixlint.span import Span
 from prefixlint.values.kinds import Derived, External, Function, Lazy, Namespace, Record, Unknown, Value
 from prefixlint.values.mappings import as_record, from_arguments, updated
@@ -109,6 +111,8 @@ def _read_call(
                 continue
             if not any(matches(name, shape.calls) for arm in alternatives(at.value(callee)) for name in _names_of(arm)):
                 continue
+        if shape.body and _posts_something_else(call):
+            continue
         record = from_arguments(arguments_of(call, at))
         extra: dict[Hashable, Lazy] = {
             "self": receiver,
@@ -127,6 +131,13 @@ def _read_call(
         if is_open and all(keyword.arg in (None, "model", "stream", "tools", "timeout") for keyword in call.keywords):
             return Draft(shape, record)
     return None
+
+
+def _posts_something_else(call: ast.Call) -> bool:
+    urls = (
+        words_of_literal(inner) or "" for given in call.args[:2] for inner in (given, getattr(given, "right", given))
+    )
+    return any(url.endswith(vocabulary().other_endpoints) for url in urls)
 
 
 def _is_renamed(scope: Scope, callee: ast.expr, at: ProgramPoint) -> bool:

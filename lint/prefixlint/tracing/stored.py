@@ -34,7 +34,7 @@ from prefixlint.index.links import Index
 from prefixlint.index.objects import CONSTRUCTORS
 from prefixlint.index.parameters import given_for
 from prefixlint.knowledge.stores import Store, commands, stores
-from prefixlint.knowledge.vocabulary import says, words_of
+from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.limits import LIMITS
 from prefixlint.source.module import Class, Located, Scope, last_name
 from prefixlint.source.nodes import walk
@@ -168,6 +168,12 @@ class StoredState:
             return False
         if says(name, "readers") and any(
             says(keyword.arg or "", "queries") and keyword.value in given for keyword in call.keywords
+        ):
+            return True
+        if (
+            says(name, "readers")
+            and says(name, "recollections")
+            and last_name(given[0]) in vocabulary().question_fields
         ):
             return True
         if sources.is_retrieval(name):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from prefixlint.flow.memos import is_a_memo
 from prefixlint.index.cells import (
     ANY_KEY,
     ITEM,
@@ -16,6 +17,7 @@ from prefixlint.index.cells import (
     Field,
     Hop,
     Path,
+    Result,
     State,
 )
 from prefixlint.index.links import Index
@@ -92,6 +94,7 @@ def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
             if (
                 flow.pace is Pace.REQUEST
                 and not becomes_a_turn(flow)
+                and not any(isinstance(e.to[0], Result) and is_a_memo(e.to[0].scope) for e in flow.route)
                 and not (flow.sink.tier == "tools" and isinstance(state[0], Field))
             ):
                 flow.writer = stored.write_between_turns(writers, flow.sink.state[0], state[0])

@@ -71,7 +71,8 @@ from prefixlint.analyses.cost import cost
 from prefixlint.analyses.editors import edits_alone
 from prefixlint.analyses.helpers import Helper
 from prefixlint.analyses.prefix import has_no_cache
-from prefixlint.analyses.rewrites import one_edit_each, rewrites
+from prefixlint.analyses.rewrites import one_for_each_mend, rewrites
+from prefixlint.analyses.stakes import is_never_cached
 from prefixlint.analyses.triggers import only_guards_the_context_window
 from prefixlint.findings import Severity, TraceStep
 from prefixlint.layouts.layout import Layout
@@ -96,13 +97,15 @@ _A_FEW_MESSAGES = 6
 def check(layout: Layout) -> Iterator[Report]:
     if has_no_cache(layout):
         return
-    for rewrite in one_edit_each(layout, rewrites(layout)):
+    for rewrite in one_for_each_mend(layout, rewrites(layout)):
         steps = [TraceStep(rewrite.span, "old turns change here", "cause"), *flow(rewrite.trail)]
         steps += [TraceStep(rewrite.cause, "this picks them")] if rewrite.cause else []
+        steps += [TraceStep(span, "so does this") for span in rewrite.others]
         behind = (m for m in layout.markers if m.index >= rewrite.block.index and m.level != "implicit")
         steps += [TraceStep(marker.span, "this breakpoint is defeated", "breakpoint") for marker in behind][:1]
         # Where only the system prompt is marked, the history was never going to be read.
         is_uncached = layout.syntax == "anthropic" and layout.markers and layout.markers[-1].index < rewrite.block.index
+        is_uncached = is_uncached or is_never_cached(layout)
         is_marked = any(step.kind == "breakpoint" for step in steps)
         is_short = rewrite.kept is not None and rewrite.kept <= _A_FEW_MESSAGES and not is_marked
         severity: Severity = "warning" if rewrite.is_sure and not is_uncached and not is_short else "hint"

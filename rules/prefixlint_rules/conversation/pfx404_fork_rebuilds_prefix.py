@@ -89,7 +89,9 @@ from collections.abc import Iterator
 
 from prefixlint.analyses.forks import Fork, drops_the_tools, forks
 from prefixlint.analyses.prefix import has_no_cache
+from prefixlint.analyses.stakes import tends_its_cache
 from prefixlint.findings import TraceStep
+from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.layout import A_PAGE, Layout
 from prefixlint_rules.support.reports import Report, listed
 from prefixlint_rules.support.traces import traced
@@ -128,10 +130,14 @@ def check(layout: Layout) -> Iterator[Report]:
             TraceStep(fork.span, "a prefix of its own", "cause"),
             TraceStep(fork.main_span, "the request that it could share with"),
         )
-        yield Report("warning" if _is_cached(fork) else "hint", message, advice, fork.span, traced(layout, *steps))
+        yield Report(
+            "warning" if _is_cached(layout, fork) else "hint", message, advice, fork.span, traced(layout, *steps)
+        )
 
 
-def _is_cached(fork: Fork) -> bool:
+def _is_cached(layout: Layout, fork: Fork) -> bool:
     """Say whether the other request is seen to be a long conversation, and not one more single job."""
     main = fork.main
-    return bool(main.markers or main.tier("tools") or main.extent(main.tier("system")).most >= A_PAGE)
+    is_long = main.tier("tools") or main.extent(main.tier("system")).most >= A_PAGE
+    is_a_summary = any(says(level.occurrence.scope.name, "compactors") for level in layout.context.levels)
+    return bool(main.markers or (is_long and (is_a_summary or tends_its_cache(layout.context.index))))

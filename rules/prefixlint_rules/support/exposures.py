@@ -30,8 +30,9 @@ _SLIGHT = {
     "at the end": "little is lost, as no shared text follows it",
     "one job": "little is lost, as the prompt serves one job",
     "little shared": "little is lost, as requests have little text in common",
-    "one machine": "little is lost unless several machines send this prompt",
+    "one machine": "little is lost unless several machines or processes send this prompt",
     "now and then": "each write costs one miss, of a prompt that is not known to be long",
+    "unmarked": "nothing is lost yet, as no breakpoint asks for this prompt to be cached",
     "own block": "little is lost if a breakpoint ends the blocks ahead of it",
 }
 _A_TAIL = 300  # bytes

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+
+from prefixlint.flow.inputs import inputs_of, names_in
+from prefixlint.knowledge.vocabulary import role_in_class
+from prefixlint.source.module import last_name
+from prefixlint.source.nodes import walk
 from prefixlint.span import Span
 from prefixlint.values.access import field, put
 from prefixlint.values.combine import concat, each, items_of
@@ -81,8 +87,23 @@ def _list_after(items: Items, name: str, first: Value | None, arguments: Argumen
     if name == "appendleft":
         return _inserted(items, 0, first, step)
     if name == "insert" and (item := arguments.get(1)):
-        return _inserted(items, integer(first), item, step)
+        index = integer(first)
+        is_in_front = index is None and _skips_the_system_messages(arguments)
+        return _inserted(items, len(items) + 1 if is_in_front else index, item, step)
     return items
+
+
+def _skips_the_system_messages(arguments: Arguments) -> bool:
+    """Say whether an index is found by going past the system messages that a list begins with."""
+    if not getattr(arguments.call, "args", None):
+        return False
+    scope, index = arguments.caller.scope, arguments.call.args[0]
+    nodes = inputs_of(scope, index, arguments.time, with_tests=True)
+    tests = (walk(node.test) for node in scope.nodes if isinstance(node, ast.While))
+    nodes += (node for test in tests if last_name(index) in names_in(test) for node in test)
+    names = names_in(nodes)
+    goes_back = "reversed" in names or any(isinstance(getattr(node, "op", 0), (ast.Sub, ast.USub)) for node in nodes)
+    return not goes_back and any(name == "system" or role_in_class(name) == "system" for name in names)
 
 
 def _inserted(items: Items, index: int | None, item: Value, step: Step) -> Items:
