@@ -13,7 +13,7 @@ from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Choice, Unknown, Varying
 from prefixlint.values.lists import EACH
-from prefixlint.values.trail import Trail
+from prefixlint.values.trail import Pace, Trail
 from prefixlint.values.truth import alternatives
 
 WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE", "between"})
@@ -83,7 +83,8 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     if found.kind == "counter":
         return calls_in(found.trail) > _CALLS_TO_A_TEST + 1  # it more often numbers jobs than turns
     if found.kind == "question":
-        return calls_in(found.trail) > _CALLS_IN_ALL
+        is_a_setting = any(step.cap < Pace.REQUEST for step in found.trail) and layout.is_a_piece
+        return is_a_setting or calls_in(found.trail) > _CALLS_IN_ALL
     if found.kind == "lookup":
         return is_far  # handed on through many functions, the question is taken to be in all that they are given
     if found.kind == "clock":

@@ -90,7 +90,7 @@ def _changes(layout: Layout) -> Iterator[Rewrite]:
 
 
 def one_for_each_mend(layout: Layout, found: Iterable[Rewrite]) -> list[Rewrite]:
-    """A function that changes old turns in several ways is mended once, and a window behind a narrower one not at all."""
+    """A function that changes old turns in several ways is mended once. A window behind a narrower one is idle."""
     found = sorted(found, key=lambda rewrite: (not rewrite.is_sure, rewrite.span))
     narrowest = min((rewrite.kept for rewrite in found if rewrite.kept and rewrite.is_sure), default=0)
     kept: dict[object, Rewrite] = {}

@@ -55,7 +55,7 @@ class Stakes:
         is_lasting = is_an_id or (influence.pace <= Pace.CONVERSATION and influence.kind not in REQUEST_DATA)
         if is_lasting and (slight := self._of_a_lasting_value(block, influence, marker)):
             return slight
-        if influence.kind == "stored" and not (marker or layout.shape.agent or tends_its_cache(layout.context.index)):
+        if _is_kept_in_a_store(influence) and not (marker or block.tier == "tools" or self._is_seen_to_be_long):
             return "now and then"
         if marker or self._has_much_to_share:
             return ""
@@ -155,6 +155,12 @@ class Stakes:
                 return False
         return layout.extent(blocks).most < layout.minimum * BYTES_PER_TOKEN * 0.6
 
+    @property
+    def _is_seen_to_be_long(self) -> bool:
+        layout = self.layout
+        is_a_hook = bool(layout.shape.agent or layout.shape.each_turn)
+        return is_a_hook or (not layout.is_partial and tends_its_cache(layout.context.index))
+
     @cached_property
     def _has_much_to_share(self) -> bool:
         is_long = self.layout.extent(self._shared(None)).most >= self.layout.minimum * BYTES_PER_TOKEN
@@ -193,6 +199,11 @@ class Stakes:
     def _is_settled_before_the_turns(self, influence: Influence) -> bool:
         places = [influence.span, *(step.span for step in influence.trail)]
         return influence.pace < Pace.REQUEST or self.layout.context.is_made_before_loop(places)
+
+
+def _is_kept_in_a_store(influence: Influence) -> bool:
+    """What is read from a store changes only when that is written, which for most stores is seldom."""
+    return influence.kind == "stored" or getattr(influence.leaf.value, "form", "") == "asker"
 
 
 def _is_a_listing(influence: Influence) -> bool:

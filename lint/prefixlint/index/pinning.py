@@ -3,6 +3,7 @@
 import ast
 
 from prefixlint.source.module import Scope, last_name
+from prefixlint.source.nodes import walk
 
 
 def is_seeded(callee: str, scope: Scope) -> bool:
@@ -18,6 +19,6 @@ def _sorts_in_place(node: ast.AST) -> bool:
     match node:
         case ast.Call(func=ast.Attribute(attr="sort")):
             return True
-        case ast.Assign(targets=[ast.Subscript(slice=ast.Slice())], value=ast.Call(func=ast.Name(id="sorted"))):
-            return True
+        case ast.Assign(targets=[ast.Subscript(slice=ast.Slice())], value=value):
+            return any(isinstance(inner, ast.Call) and last_name(inner) == "sorted" for inner in walk(value))
     return False

@@ -51,7 +51,8 @@ def is_mapping(node: ast.AST) -> bool:
 
 
 def names_a_sender(name: str) -> bool:
-    return says(name, "senders") and not says(name, "observers")
+    is_a_reply = name[:1].isupper() and says(words_of(name)[-1], "replies") and words_of(name)[-1] != "completion"
+    return says(name, "senders") and not says(name, "observers") and not is_a_reply
 
 
 def is_sending(call: ast.Call) -> bool:

@@ -112,8 +112,26 @@ def _returned_walks(function: Scope) -> Iterator[Expression]:
         returned = (
             node for way in flow_of(function).exits if way.value for node in inputs_of(function, way.value, way.time)
         )
-        if names_in(returned) & _changed_in(function, loop, False):
+        if names_in(returned) & _changed_in(function, loop, False) and not _copies_it_whole(function, loop):
             yield at
+
+
+def _copies_it_whole(function: Scope, loop: Loop) -> bool:
+    """Say whether a function returns a full copy of the list that it walks, so that the walk only picks items."""
+    walked = names_in(walk(getattr(loop.node, "iter", loop.node)))
+    flow = flow_of(function)
+    last = flow.exits[-1].value
+    made = (
+        getattr(b, "value", None) for b in flow.bindings.get(getattr(last, "id", ""), ()) if isinstance(b, Assigned)
+    )
+    for value in made:
+        match value:
+            case (
+                ast.Call(args=[ast.Name(name)])
+                | ast.ListComp(generators=[ast.comprehension(iter=ast.Name(name), ifs=[])])
+            ):
+                return name in walked
+    return False
 
 
 def _keeps_the_end(index: ast.expr) -> bool:

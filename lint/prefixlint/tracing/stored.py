@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Changed, Key, Statement
@@ -151,44 +151,45 @@ class StoredState:
                     for given in given_for(Entry(outer, site.callee, site.is_bound), place):
                         self._note(found, outer, named_by(self.index, given), depth - 1)
 
-    def is_a_lookup(self, cell: Cell, path: Path) -> bool:
-        """Say whether a call finds something for a query, or for the one who is asking."""
+    def lookup_at(self, cell: Cell, path: Path) -> Literal["query", "asker", ""]:
+        """Say what a call finds something for, if it does."""
         if (
             not isinstance(cell, Expression)
             or not isinstance(call := cell.node, ast.Call)
             or path[-1:] in ((ORDER,), (ITSELF,))
         ):
-            return False
+            return ""
         if self.symbols.denoted(cell.scope, call.func) in commands("runners"):
             self.index.project.needs_words(cell.scope)
-            return _asks_the_checkout(call) and path in ((), ("stdout",), (ITEM,))
+            return "query" if _asks_the_checkout(call) and path in ((), ("stdout",), (ITEM,)) else ""
         name, sources = last_name(call), self.index.dataflow.sources
         given = [node for node in (*call.args, *(k.value for k in call.keywords)) if not isinstance(node, ast.Constant)]
         if not given or RESULT in path or says(name, "prompts") or (says(name, "makers") and not says(name, "readers")):
-            return False
+            return ""
         if says(name, "readers") and any(
             says(keyword.arg or "", "queries") and keyword.value in given for keyword in call.keywords
         ):
-            return True
+            return "query"
         if (
             says(name, "readers")
             and says(name, "recollections")
             and last_name(given[0]) in vocabulary().question_fields
         ):
-            return True
+            return "query"
         if sources.is_retrieval(name):
             names = (*(k.arg or "" for k in call.keywords), *(last_name(n) for node in given for n in walk(node)))
             owner = last_name(getattr(call.func, "value", call))
-            return not says(owner, "patterns") and any(says(name, "turn-inputs") for name in names)
+            return "query" if not says(owner, "patterns") and any(says(name, "turn-inputs") for name in names) else ""
         is_printed_whole = all(step in MARKS for step in path) and not isinstance(
             getattr(call.func, "value", None), ast.Dict
         )
         if says(name, "tools") or says(name, "turns"):
-            return False  # tools look the same to the model whoever they are bound to, and turns are the history
+            return ""  # tools look the same to the model whoever they are bound to, and turns are the history
         is_read = says(name, "readers") and (
             len(words_of(name)) > 1 or (isinstance(call.func, ast.Attribute) and bool(call.keywords))
         )
-        return is_read and is_printed_whole and any(sources.is_identity(last_name(node)) for node in given)
+        is_keyed = any(sources.is_identity(last_name(node)) for node in given)
+        return "asker" if is_read and is_printed_whole and is_keyed else ""
 
     def write_between_turns(self, writers: list[Writer], sink: Cell, state: Cell) -> Writer | None:
         """Return a writer that runs between two requests that both read the state."""

@@ -84,11 +84,11 @@ def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
     sinks = [sink for sink in sinks if sink.tier == "system" or sink.state[1] == ()]
     sinks = [sink for sink in sinks if sink.is_called_each_turn or any(stored.turns_around(sink.state[0]))]
     for state in graph.reaching(sink.state for sink in sinks):
-        is_a_lookup, writers = stored.is_a_lookup(*state), stored.writers_of(*state)
-        read = graph.first_expression(state) if is_a_lookup or writers else None
+        lookup, writers = stored.lookup_at(*state), stored.writers_of(*state)
+        read = graph.first_expression(state) if lookup or writers else None
         if read is None:
             continue
-        source = Source("stored" if writers else "request-data", Pace.REQUEST, "", *read)
+        source = Source("stored" if writers else "request-data", Pace.REQUEST, lookup, *read)
         for flow in _flows(graph, sinks, [(state, source)]):
             # A registry of tools is filled by code that looks much like a tool's.
             if (
@@ -99,7 +99,7 @@ def _stored_state(graph: Slice, sinks: Sequence[Sink]) -> Iterator[TracedFlow]:
             ):
                 flow.writer = stored.write_between_turns(writers, flow.sink.state[0], state[0])
                 flow.source = source if flow.writer else source._replace(kind="request-data")
-                yield from [flow] if flow.writer or is_a_lookup else ()
+                yield from [flow] if flow.writer or lookup else ()
 
 
 def _is_the_list_itself(is_a_request: Callable[[ast.Call], bool], hop: Hop) -> bool:

@@ -76,6 +76,7 @@ from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Marker
 from prefixlint.span import Span
 from prefixlint.values.kinds import Record
+from prefixlint.values.truth import integer
 from prefixlint_rules.support.reports import Report
 from prefixlint_rules.support.traces import helper_trace, traced
 
@@ -104,9 +105,7 @@ def check(layout: Layout) -> Iterator[Report]:
             yield Report("warning", _GROWTH[found.grows_with], _MARK_THE_NEWEST, span, trace)
             return
     # One that is placed on the newest few turns, or the last tool, shows up again on each form that those may take.
-    edits = (marker for marker in markers if marker.edit)
-    counted = {m.span: m for m in edits if placed[m].times > 1 or layout.blocks[m.index].tier == "tools"}
-    markers = [marker for marker in markers if counted.get(marker.span, marker) is marker]
+    markers = list({_place_of(layout, marker, placed[marker].times): marker for marker in markers}.values())
     firsts = {marker.span: marker for marker in reversed(markers)}  # each form of a block repeats its marker
     together = max((_sent_with(marker, markers) for marker in reversed(firsts.values())), key=len, default=[])
     total = sum(placed[marker].times for marker in together)
@@ -125,6 +124,15 @@ def check_helper(helper: Helper) -> Iterator[Report]:
     for found in (*markers_that_stay(helper), *markers_on_each(helper)):
         message, trace = _GROWTH[found.kind].format(found.text), helper_trace(found, "placed again and again")
         yield Report("warning", message, _MARK_THE_NEWEST, found.span, trace)
+
+
+def _place_of(layout: Layout, marker: Marker, times: int) -> object:
+    """Return what is the same for the copies of one marker."""
+    block = layout.blocks[marker.index]
+    if marker.edit:
+        is_on_several = times > 1 or block.tier == "tools"
+        return marker.span if is_on_several else (marker.span, *map(integer, marker.edit.path))
+    return marker.span if block.around.repeats else marker
 
 
 def _sent_with(first: Marker, markers: list[Marker]) -> list[Marker]:
