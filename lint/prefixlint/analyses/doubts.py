@@ -19,6 +19,7 @@ from prefixlint.values.truth import alternatives
 WEIGHS = frozenset({"%", "Lt", "LtE", "Gt", "GtE", "between"})
 _READS_A_VALUE = WEIGHS | {"Eq", "NotEq", "In", "NotIn"}
 _CALLS_TO_A_TEST = 1
+_CALLS_NEARBY = 2
 _CALLS_IN_ALL = 3
 _HANDOVERS = {"random": 1, "clock": 3}  # a time is often read and formatted by helpers of its own
 
@@ -74,14 +75,17 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     value = found.leaf.value
     if found.kind == "state":
         is_a_notice = layout.shape is MESSAGES and not layout.tier("messages")  # it may be appended to the history
-        return is_a_notice or (layout.is_a_piece and (not isinstance(value, Unknown) or layout.shape is TOOL))
+        # A history holds its own system message, which may be read back and put in again.
+        is_read_back = says(found.text, "histories") or says(found.text, "prompts")
+        is_read_back |= says(layout.context.levels[0].occurrence.scope.name, "compactors")
+        return is_a_notice or (layout.is_a_piece and (not found.text or is_read_back or layout.shape is TOOL))
     if found.kind == "history" and layout.is_a_piece and isinstance(value, Unknown) and value.kind == "parameter":
         return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
     if found.kind == "history" and isinstance(value, Unknown) and value.kind == "call" and EACH in value.path[1:]:
         return not says(str(value.path[value.path.index(EACH) - 1]), "turn-lists")  # the newest of some other list
     is_far = calls_in(found.trail) > _CALLS_IN_ALL and (layout.is_partial or not found.leaf.is_placed)
     if found.kind == "counter":
-        return calls_in(found.trail) > _CALLS_TO_A_TEST + 1  # it more often numbers jobs than turns
+        return calls_in(found.trail) > _CALLS_NEARBY  # it more often numbers jobs than turns
     if found.kind == "question":
         is_a_setting = any(step.cap < Pace.REQUEST for step in found.trail) and layout.is_a_piece
         return is_a_setting or calls_in(found.trail) > _CALLS_IN_ALL
@@ -91,7 +95,8 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
         return is_far and is_made_as_data(layout, found)
     if found.kind == "random" and says(found.text.partition("(")[0], "lots"):
         # Lots are drawn for a name or a persona, which is then kept; how long is seen only close up.
-        return layout.is_a_piece or calls_in(found.trail) > _CALLS_TO_A_TEST + 1
+        is_kept = any(step.cap < Pace.REQUEST for step in found.trail) or calls_in(found.trail) > 0
+        return (layout.is_a_piece and is_kept) or calls_in(found.trail) > _CALLS_NEARBY
     # Which of its variables a template prints is not known if its text is not.
     is_offered = found.kind == "identity" or (
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from prefixlint.layouts.layout import Layout
 from prefixlint.layouts.parts import Tier
+from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.access import field
 from prefixlint.values.combine import same
@@ -108,6 +109,8 @@ def _has_the_conversations_model(layout: Layout) -> bool:
         model = layout.setting("model")
         return isinstance(model, Unknown) and model.kind == "parameter" and model.label.split(".")[-1] == "model"
     receiver = getattr(getattr(occurrence.node, "func", None), "value", None)
+    if last_name(occurrence.node) in ("override", "copy", "model_copy", "replace"):
+        return False  # it makes a request from another, whose tools it keeps
     return isinstance(receiver, ast.Name) and receiver.id in occurrence.scope.parameters and receiver.id != "self"
 
 

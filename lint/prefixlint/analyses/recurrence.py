@@ -30,8 +30,10 @@ def is_made_each_turn(layout: Layout, cut: Span, way: Iterable[Span]) -> bool:
         return True
     scope, statement = places[0]
     is_beside_the_request = any(level.occurrence.scope is scope for level in context.levels) and not layout.is_a_piece
-    if _only_tidies(statement) or (
-        _compacts(scope) and not (is_beside_the_request or is_called_each_turn(index, scope))
+    if (
+        _only_tidies(statement)
+        or _takes_the_last_batch(statement)
+        or (_compacts(scope) and not (is_beside_the_request or is_called_each_turn(index, scope)))
     ):
         return False
     for scope, statement in places:
@@ -64,6 +66,13 @@ def _only_tidies(statement: Statement) -> bool:
     return asks_the_first and not any(map(is_a_limit, nodes))
 
 
+def _takes_the_last_batch(statement: Statement) -> bool:
+    """As `results[-len(calls):]` does, which is what one turn has added."""
+    starts = (node.lower for node in walk(statement.node) if isinstance(node, ast.Slice))
+    counts = (getattr(start, "operand", None) or getattr(start, "right", None) for start in starts)
+    return any(isinstance(count, ast.Call) and last_name(count) == "len" for count in counts)
+
+
 def _is_a_start(scope: Scope, statement: Statement) -> bool:
     """Say whether a statement sets a conversation up, ahead of the loop of its turns."""
     if scope.name in CONSTRUCTORS or says(scope.name, "occasions"):
@@ -87,4 +96,5 @@ def _goes_with_a_turn(index: Index, function: Scope, calls_up: int) -> bool:
     if asks_the_model((function, None)) or any(last_name(call) in ("append", "extend") for call in function.calls):
         return True
     callers = [site.occurrence.scope for site in index.callers(function, most=LIMITS.breadth // 4)]
-    return not callers or any(calls_up and _goes_with_a_turn(index, caller, calls_up - 1) for caller in callers)
+    is_left_to_users = not callers and calls_up == _CALLS_UP
+    return is_left_to_users or any(calls_up and _goes_with_a_turn(index, caller, calls_up - 1) for caller in callers)

@@ -46,10 +46,10 @@ class Stakes:
             return "too short"
         is_an_id = influence.kind == "random" and is_made_as_data(layout, influence)
         is_fresh = influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id
-        if is_never_cached(layout) and not (is_fresh and influence.pace is Pace.REQUEST):
-            return "unmarked"
         if is_fresh:
             return ""
+        if is_never_cached(layout) and influence.kind != "random":
+            return "unmarked"
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
         is_lasting = is_an_id or (influence.pace <= Pace.CONVERSATION and influence.kind not in REQUEST_DATA)

@@ -179,15 +179,12 @@ def _tally(
 
 
 def _gets_the_cache_later(scope: Scope, total: str) -> bool:
-    additions = (node for node in scope.nodes if isinstance(node, ast.AugAssign))
-    flow = flow_of(scope)
-    added = (
-        inputs_of(scope, node.value, statement.time)
-        for node in additions
-        if total in names_in(walk(node.target))
-        for statement in flow.statements_on(node.lineno)
-    )
-    return any(says(name, "caches") for nodes in added for name in names_in(nodes))
+    for statement in flow_of(scope).statements:
+        if isinstance(node := statement.node, ast.AugAssign) and total in names_in(walk(node.target)):
+            keys = (loop.node.iter for loop in statement.loops[-1:] if isinstance(loop.node, ast.For))
+            if any(says(name, "caches") for added in (node.value, *keys) for name in names_in(walk(added))):
+                return True
+    return False
 
 
 def _count_of(survey: Survey, leaf: Leaf, module: Module) -> str | None:

@@ -14,7 +14,7 @@ from prefixlint.flow.access_paths import access_path_of
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned
 from prefixlint.flow.occurrences import Occurrence, occurrences_on
-from prefixlint.knowledge.markers import MARKER_WORD, ROUTING_KEYS
+from prefixlint.knowledge.markers import DEFERRED, KEYS, MARKER_WORD, ROUTING_KEYS
 from prefixlint.knowledge.requests import Shape
 from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.requests import cues
@@ -118,7 +118,7 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
     elif cues.is_tool_schema(node, entries):
         yield lambda at: _draft(TOOL, "tools", Seq((_schema(node, at),)), at, node)
     elif isinstance(node, ast.Call):
-        if cues.is_adding_system_text(node):
+        if cues.is_adding_system_text(node) and isinstance(occurrence.statement.node, ast.Expr):
             shape = _ADDED[min(len(node.args), 2)]
             yield lambda at: Draft(shape, from_arguments(arguments_of(node, at)))
         elif cues.takes_a_prompt(node, entries) or _sends_what_was_just_built(occurrence, node):
@@ -132,7 +132,9 @@ def _readers(occurrence: Occurrence, has_templates: bool) -> Iterator[Reader]:
 def _schema(node: ast.expr, at: ProgramPoint) -> Value:
     if isinstance(node, ast.Call) and not cues.is_mapping(node):
         return from_arguments(arguments_of(node, at)._replace(positional=()), last_name(node))
-    return at.value(node)
+    record = as_record(at.value(node), at.span(node))  # a registry keeps more about a tool than is sent
+    sent = (*vocabulary().rendered, *KEYS, DEFERRED, "type")
+    return record.changed(fields={key: lazy for key, lazy in record.fields.items() if key in sent})
 
 
 def _is_positional_system_message(occurrence: Occurrence, node: ast.expr) -> bool:
@@ -269,7 +271,8 @@ def _messages_around(occurrence: Occurrence, node: ast.expr, at: ProgramPoint) -
         rest = Unknown("field", at.span(node), "the conversation")
         return _maybe_a_notice(at.value(node), (Spread(rest),), occurrence, at)
     items = list(members(items_of(messages)))
-    if all(isinstance(item, Instance) and role_of(item) == "system" for item in items):
+    is_an_update = isinstance(statement, ast.Return) and set(cues.entries_of(path[-1])) == {"messages"}
+    if all((is_an_update or isinstance(item, Instance)) and role_of(item) == "system" for item in items):
         return _maybe_a_notice(messages, None, occurrence, at)
     return _draft(MESSAGES, "messages", messages, at, node)
 

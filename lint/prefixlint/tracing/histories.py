@@ -83,10 +83,16 @@ def _walks_back(function: Scope) -> dict[Expression, Loop]:
         loop = statement.loops[-1] if isinstance(statement.node, ast.Break) and statement.loops else None
         if loop and not isinstance(loop.node, ast.While) and _runs_backwards(loop.node.iter):
             tests = [g.test for g in flow.conditions(statement) if g.test and g.time >= loop.start]
-            limits = (n for t in tests for n in walk(t) if isinstance(n, ast.Compare))
+            limits = (n for t in tests for n in walk(t) if isinstance(n, ast.Compare) and _weighs(n))
             if names_in(inner for limit in limits for inner in walk(limit)) & _changed_in(function, loop, True):
                 found[Expression(function, loop.node.iter, loop.start)] = loop
     return found
+
+
+def _weighs(test: ast.Compare) -> bool:
+    return isinstance(test.ops[0], (*ORDERINGS, ast.Eq)) and not isinstance(
+        getattr(test.comparators[0], "value", 0), str
+    )
 
 
 def _runs_backwards(node: ast.expr) -> bool:

@@ -29,7 +29,7 @@ def strays(project: Project, flow: TracedFlow) -> bool:
         or _names_a_folder(flow)
         or becomes_a_turn(flow)
         or _is_only_offered_to_a_template(flow)
-        or is_switched_off(flow.route)
+        or is_switched_off(flow)
     )
 
 

@@ -10,16 +10,16 @@ from prefixlint.index.cells import Argument, Entry, Expression, Result
 from prefixlint.index.parameters import given_for
 from prefixlint.source.module import Scope
 from prefixlint.source.rewording import is_a_sentence
-from prefixlint.tracing.flows import guards_on
-from prefixlint.tracing.slicing import Edge
+from prefixlint.tracing.flows import TracedFlow, guards_on
 
 
-def is_switched_off(route: list[Edge]) -> bool:
+def is_switched_off(flow: TracedFlow) -> bool:
     """Say whether a function is left by a call whose constant argument, or default, fails a test on the way."""
-    calls = {e.hop.cell.scope: e.hop.entry for e in route if isinstance(e.hop.cell, Result) and e.hop.entry}
-    return any(
-        _fails(scope, guard, calls[scope]) for scope, _, guard in guards_on(route) if scope in calls and guard.test
-    )
+    calls = {e.hop.cell.scope: e.hop.entry for e in flow.route if isinstance(e.hop.cell, Result) and e.hop.entry}
+    home = flow.source.scope
+    guards = [(home, guard) for made in flow_of(home).statements_on(flow.source.node.lineno) for guard in made.guards]
+    guards += ((scope, guard) for scope, _, guard in guards_on(flow.route))
+    return any(_fails(scope, guard, calls[scope]) for scope, guard in guards if scope in calls and guard.test)
 
 
 def _fails(scope: Scope, guard: Guard, entry: Entry) -> bool:

@@ -42,7 +42,7 @@ def trace_histories(index: Index, sinks: Sequence[Sink], is_a_request: Callable[
     """Follow only what cuts or edits a history, back to the nearest call that is a request itself."""
     graph = Slice(index, (sink.state for sink in sinks), partial(_is_the_list_itself, is_a_request), records=1)
     flows = _flows(graph, sinks, _sources(graph, change_at))
-    return Traced([flow for flow in flows if not is_switched_off(flow.route)], graph.is_cut_short)
+    return Traced([flow for flow in flows if not is_switched_off(flow)], graph.is_cut_short)
 
 
 def trace_prompts(index: Index, sinks: Sequence[Sink]) -> Traced:
