@@ -82,6 +82,8 @@ def _walks_back(function: Scope) -> dict[Expression, Loop]:
     for statement in flow.statements:
         loop = statement.loops[-1] if isinstance(statement.node, ast.Break) and statement.loops else None
         if loop and not isinstance(loop.node, ast.While) and _runs_backwards(loop.node.iter):
+            if _copies_it_whole(function, loop):
+                continue
             tests = [g.test for g in flow.conditions(statement) if g.test and g.time >= loop.start]
             limits = (n for t in tests for n in walk(t) if isinstance(n, ast.Compare) and _weighs(n))
             if names_in(inner for limit in limits for inner in walk(limit)) & _changed_in(function, loop, True):
@@ -118,7 +120,7 @@ def _returned_walks(function: Scope) -> Iterator[Expression]:
         returned = (
             node for way in flow_of(function).exits if way.value for node in inputs_of(function, way.value, way.time)
         )
-        if names_in(returned) & _changed_in(function, loop, False) and not _copies_it_whole(function, loop):
+        if names_in(returned) & _changed_in(function, loop, False):
             yield at
 
 
