@@ -120,7 +120,10 @@ def _findings(layout: Layout, survey: Survey) -> Iterator[Finding]:
 
 def _judged(layout: Layout) -> Iterator[tuple[object, ...]]:
     for block, influence in Prefix.of(layout).influences:
-        if (block.role == "system" or block.tier == "tools") and influence.certainty is not Certainty.DOUBTFUL:
+        # A list that several methods set anew is seen as any of them may leave it, which says little of its order.
+        is_placed = block.tier != "messages" or all(branch.test for branch in block.around.branches)
+        is_sure = is_placed and influence.certainty is not Certainty.DOUBTFUL
+        if (block.role == "system" or block.tier == "tools") and is_sure:
             yield influence.span, entry_of(influence)
     yield from ((rewrite.span, rewrite.span) for rewrite in (rewrites(layout) if has_no_cache(layout) else ()))
 

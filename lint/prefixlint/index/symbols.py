@@ -196,7 +196,10 @@ class Symbols:
 
     def method(self, cls: Class, name: str) -> Scope | None:
         self.project.needs_definition(name)
-        return next((base.methods[name] for base in self.lineage(cls).classes if name in base.methods), None)
+        for base in self.lineage(cls).classes:
+            if name in base.methods or (name in base.attributes and base.attributes[name].value):
+                return base.methods.get(name)  # a nearer class's attribute hides a method or a property
+        return None
 
     def overriders(self, cls: Class, name: str) -> list[Class]:
         """Return the descendants that define a member, give it a value, or take it from a mixin."""
