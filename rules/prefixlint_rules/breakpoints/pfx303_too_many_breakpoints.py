@@ -105,7 +105,9 @@ def check(layout: Layout) -> Iterator[Report]:
             yield Report("warning", _GROWTH[found.grows_with], _MARK_THE_NEWEST, span, trace)
             return
     # One that is placed on the newest few turns, or the last tool, shows up again on each form that those may take.
-    markers = list({_place_of(layout, marker, placed[marker].times): marker for marker in markers}.values())
+    edits = (marker for marker in markers if marker.edit)
+    on_several = {m.span for m in edits if placed[m].times > 1 or layout.blocks[m.index].tier == "tools"}
+    markers = list({m.span if m.span in on_several else _place_of(layout, m): m for m in markers}.values())
     firsts = {marker.span: marker for marker in reversed(markers)}  # each form of a block repeats its marker
     together = max((_sent_with(marker, markers) for marker in reversed(firsts.values())), key=len, default=[])
     total = sum(placed[marker].times for marker in together)
@@ -126,13 +128,13 @@ def check_helper(helper: Helper) -> Iterator[Report]:
         yield Report("warning", message, _MARK_THE_NEWEST, found.span, trace)
 
 
-def _place_of(layout: Layout, marker: Marker, times: int) -> object:
+def _place_of(layout: Layout, marker: Marker) -> object:
     """Return what is the same for the copies of one marker."""
     block = layout.blocks[marker.index]
     if marker.edit:
-        is_on_several = times > 1 or block.tier == "tools"
-        return marker.span if is_on_several else (marker.span, *map(integer, marker.edit.path))
-    return marker.span if block.around.repeats else marker
+        return (marker.span, *map(integer, marker.edit.path))
+    has_many_forms = block.around.repeats or not all(branch.test for branch in block.around.branches)
+    return marker.span if has_many_forms else marker
 
 
 def _sent_with(first: Marker, markers: list[Marker]) -> list[Marker]:
