@@ -96,7 +96,7 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     if found.kind == "random" and says(found.text.partition("(")[0], "lots"):
         # Lots are drawn for a name or a persona, which is then kept; how long is seen only close up.
         is_kept = any(step.cap < Pace.REQUEST for step in found.trail) or calls_in(found.trail) > 0
-        return (layout.is_a_piece and is_kept) or calls_in(found.trail) > _CALLS_NEARBY
+        return is_kept and (layout.is_a_piece or len(layout.context.callers) > 1 or not found.leaf.is_placed)
     # Which of its variables a template prints is not known if its text is not.
     is_offered = found.kind == "identity" or (
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"
