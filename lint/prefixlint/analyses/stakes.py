@@ -72,7 +72,7 @@ class Stakes:
         is_in_full_view = not layout.is_partial and not layout.context.callers and influence.leaf.is_placed
         is_personal = _has_any(layout.context.index, Use.PACKAGE, vocabulary().front_ends)
         if _is_a_listing(influence):
-            is_plain = is_near and (marker or layout.shape.registers)
+            is_plain = (is_near or is_in_full_view) and (marker or layout.shape.registers)
             is_tended = block.tier == "system" and tends_its_cache(layout.context.index)
             return "" if is_plain or (is_tended and (is_near or not is_personal)) else "one machine"
         if marker:
