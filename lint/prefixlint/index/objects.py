@@ -41,7 +41,7 @@ from prefixlint.values.trail import Pace
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 PROPERTIES = frozenset({"property", "cached_property", "computed_field", "abstractproperty"})
 FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
-_FEW_FILES, _FEW_CALLS = 3, 8
+_FEW_FILES = 3
 _DICT_LIKE = frozenset({"Protocol", "TypedDict", "dict", "UserDict", "MessagesState", "AgentState"})
 
 
@@ -209,10 +209,7 @@ class Objects:
     def _is_made_all_over(self, cls: Class) -> bool:
         """The payloads of such a class have nothing to do with each other, so they travel only with their object."""
         classes = (cls, *self.symbols.descendants(cls))
-        uses = [(c.name, path) for c in classes for path in self.symbols.files_with(Use.CALL, c.name)]
-        if len({path for _, path in uses}) > _FEW_FILES:
-            return True
-        return sum(len(self.symbols.lines(Use.CALL, *use)) for use in uses) > _FEW_CALLS
+        return len({path for c in classes for path in self.symbols.files_with(Use.CALL, c.name)}) > _FEW_FILES
 
     def _is_a_message(self, cls: Class) -> bool:
         def has(name: str) -> bool:
