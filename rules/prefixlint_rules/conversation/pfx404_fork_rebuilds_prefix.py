@@ -5,6 +5,8 @@
 A summariser or a sub-agent that sends the conversation's history to the same model with other system text or tools,
 and a pre-warm that is unlike the real request. A verbatim copy with one more turn is fine, and so is another model.
 
+It is a hint unless the conversation is marked, or is seen to be long.
+
 ## Why it costs
 
 The history is cached behind the conversation's own tools and system prompt. Under any others it is paid for in
