@@ -114,7 +114,12 @@ def is_made_as_data(layout: Layout, found: Influence) -> bool:
     if found.leaf.fork or calls_in(trail[:entry]) > _HANDOVERS[found.kind]:
         return not found.leaf.fork
     place = layout.context.statement_at(trail[entry].span) if entry < len(trail) else None
-    nodes = walk(getattr(place[1].node, "value", None) or ast.Pass()) if place else []
+    joins = (
+        (node for node in walk(place[1].node) if isinstance(node, (ast.JoinedStr, ast.BinOp, ast.Call)))
+        if place
+        else ()
+    )
+    nodes = next((walk(node) for node in joins if place and place[0].module.span(node).contains(trail[entry].span)), [])
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     is_a_name = bool(texts) and not any(" " in text or "%" in text for text in texts)
     return is_a_name and calls_in(trail) > _HANDOVERS[found.kind] - 1

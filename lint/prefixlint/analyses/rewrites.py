@@ -278,8 +278,10 @@ def _is_length(value: Value) -> bool:
 
 def _is_close(cut: Cut, size: Value, limit: Value) -> bool:
     """Say whether a trim leaves the history so near its trigger that the next turns set it off again."""
-    if not _is_length(size) or cut.bound is None:
+    if cut.bound is None:
         return False
+    if not _is_length(size):
+        return cut.size is None and _is_about(cut.bound, limit)  # both count tokens
     trigger = integer(limit)
     if cut.size is not None and trigger is not None:
         return cut.size > ROOM_LEFT * trigger

@@ -20,7 +20,7 @@ from prefixlint.layouts.layout import A_PAGE, BYTES_PER_TOKEN, Layout
 from prefixlint.layouts.parts import Block, Marker
 from prefixlint.source.module import last_name
 from prefixlint.values.kinds import Unknown
-from prefixlint.values.trail import Pace
+from prefixlint.values.trail import Pace, Trail
 
 _A_SENTENCE = 200  # bytes; less fixed text than this behind a value is not worth a warning
 _NEAR_CALLS = 2
@@ -48,7 +48,7 @@ class Stakes:
         is_fresh = influence.kind in ("clock", "random") and not influence.leaf.fork and not is_an_id
         if is_fresh:
             return ""
-        if is_never_cached(layout) and influence.kind != "random":
+        if is_never_cached(layout, influence.trail) and influence.kind != "random":
             return "unmarked"
         if influence.pace is Pace.CONVERSATION and self._follows_unseen_blocks(block):
             return "own block"
@@ -214,9 +214,13 @@ def _has_no_marker_to_cache_by(layout: Layout) -> bool:
     return layout.provider == "anthropic" and not (layout.markers or layout.is_partial or layout.arguments.base)
 
 
-def is_never_cached(layout: Layout) -> bool:
+def is_never_cached(layout: Layout, trail: Trail) -> bool:
     """Say whether its provider caches only what is marked, and nothing in the project marks anything."""
-    return _has_no_marker_to_cache_by(layout) and not tends_its_cache(layout.context.index)
+    index = layout.context.index
+    if not _has_no_marker_to_cache_by(layout) or tends_its_cache(index):
+        return False
+    # What is built far from this request may go to another provider as well.
+    return calls_in(trail) < _NEAR_CALLS or not _has_any(index, Use.PACKAGE, vocabulary().caching_unasked)
 
 
 def tends_its_cache(index: Index) -> bool:

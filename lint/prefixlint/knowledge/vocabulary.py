@@ -71,6 +71,7 @@ class Vocabulary:
         self.lazy_forwarders = frozenset(names["lazy-forwarders"])
         self.task_starters = frozenset(names["task-starters"])
         self.other_endpoints = tuple(names["other-endpoints"])
+        self.caching_unasked = frozenset(names["caching-unasked"])
         self.front_ends = frozenset(names["front-ends"])
         self.pure_modules = tuple(f"{name}." for name in names["pure-modules"])
         self.pure_methods = frozenset(names["pure-methods"])

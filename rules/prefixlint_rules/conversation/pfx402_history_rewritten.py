@@ -106,7 +106,7 @@ def check(layout: Layout) -> Iterator[Report]:
         steps += [TraceStep(marker.span, "this breakpoint is defeated", "breakpoint") for marker in behind][:1]
         # Where only the system prompt is marked, the history was never going to be read.
         is_uncached = layout.syntax == "anthropic" and layout.markers and layout.markers[-1].index < rewrite.block.index
-        is_uncached = is_uncached or is_never_cached(layout)
+        is_uncached = is_uncached or is_never_cached(layout, rewrite.trail)
         is_marked = any(step.kind == "breakpoint" for step in steps)
         is_short = rewrite.kept is not None and rewrite.kept <= _A_FEW_MESSAGES and not is_marked
         severity: Severity = "warning" if rewrite.is_sure and not is_uncached and not is_short else "hint"

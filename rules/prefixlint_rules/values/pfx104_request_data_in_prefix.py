@@ -8,8 +8,8 @@ a hint.
 
 That includes stored state: a file, table, key or field that is read again for each turn, and that a tool or the turn
 itself writes, or that is looked up by the question or the user. The trace shows both the read and the write. A file
-that nothing writes, and a read that is made once for a conversation, are fixed. Most stores are seldom written, so this is a hint
-unless a breakpoint, an agent or a whole request shows what is lost.
+that nothing writes, and a read that is made once for a conversation, are fixed. Most stores are seldom written,
+so this is a hint unless a breakpoint, an agent or a whole request shows what is lost.
 
 ## Why it costs
 

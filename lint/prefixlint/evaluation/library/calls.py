@@ -69,7 +69,7 @@ def call_external(machine: Machine, name: str, arguments: Arguments) -> Value:
         and string(arguments.get(None, "strategy")) != "first"
     ):
         messages = arguments.get(0, "messages")
-        window = Cut("newest", arguments.at, arguments.text)
+        window = Cut("newest", arguments.at, arguments.text, bound=arguments.get(None, "max_tokens"))
         return Seq((View(Seq(items_of(messages)), cut=window),)) if messages else fixed(arguments)
     if speaker := frameworks().message_makers.get(name):
         content = Lazy(lambda: arguments.get(0, "text") or fixed(arguments))
