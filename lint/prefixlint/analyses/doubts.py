@@ -8,7 +8,7 @@ from prefixlint.analyses.influence import Influence
 from prefixlint.knowledge.vocabulary import says
 from prefixlint.layouts.contents import GIVEN_UP
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.leaves import CHOOSES, Leaf
+from prefixlint.layouts.leaves import CHOOSES, IF_SYSTEM, Leaf
 from prefixlint.requests.shapes import MESSAGES, TOOL
 from prefixlint.source.nodes import walk
 from prefixlint.values.kinds import Choice, Unknown, Varying
@@ -73,11 +73,14 @@ def _has_an_unseen_arm(layout: Layout, leaf: Leaf) -> bool:
 
 def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
     value = found.leaf.value
+    if IF_SYSTEM in found.leaf.operations and found.kind in ("question", "state"):
+        return True
+    if found.kind in ("history", "order", "state") and layout.is_a_piece and _is_made_by_compaction(layout):
+        return True
     if found.kind == "state":
         is_a_notice = layout.shape is MESSAGES and not layout.tier("messages")  # it may be appended to the history
         # A history holds its own system message, which may be read back and put in again.
         is_read_back = says(found.text, "histories") or says(found.text, "prompts")
-        is_read_back |= says(layout.context.levels[0].occurrence.scope.name, "compactors")
         return is_a_notice or (layout.is_a_piece and (not found.text or is_read_back or layout.shape is TOOL))
     if found.kind == "history" and layout.is_a_piece and isinstance(value, Unknown) and value.kind == "parameter":
         return not says(value.label, "turn-lists")  # any list that messages are made from passes for the history
@@ -102,6 +105,11 @@ def _may_not_be_printed_anew(layout: Layout, found: Influence) -> bool:
         found.kind in ("random", "order") and calls_in(found.trail) > 1 and found.trail[0].kind != "text"
     )
     return is_offered and "template" in found.leaf.operations
+
+
+def _is_made_by_compaction(layout: Layout) -> bool:
+    """A summary is written once, and then stands in the history as it is."""
+    return says(layout.context.levels[0].occurrence.scope.name, "compactors")
 
 
 def is_made_as_data(layout: Layout, found: Influence) -> bool:

@@ -15,9 +15,9 @@ from prefixlint.flow.occurrences import occurrences_on
 from prefixlint.index.carried import accumulates, carried_key, carried_writes
 from prefixlint.index.facts import Use
 from prefixlint.index.parameters import argument_hops
-from prefixlint.knowledge.vocabulary import says, words_of
+from prefixlint.knowledge.vocabulary import says, vocabulary, words_of
 from prefixlint.layouts.layout import Layout
-from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk
+from prefixlint.layouts.leaves import CHOOSES, Leaf, Walk, asks_for_system
 from prefixlint.source.module import last_name
 from prefixlint.span import Span
 from prefixlint.values.kinds import Choice, Instance, Position, Repeat, Unknown, Value, Varying
@@ -199,8 +199,8 @@ class Roles:
         # What was given up on has no place of its own, so any two such values would pass for one.
         if value.kind in ("fixed", "limit", "turns") or (value.kind == "name" and not value.at.path):
             return None
-        if leaf.fork and value.path[-1:] == ("role",):
-            return None  # an adapter sorts messages by their roles, and adds nothing
+        if sorts_by_role(leaf):
+            return None
         is_history, path = self._history_path(value)
         if is_history:
             if path and isinstance(path[0], int) and path[0] < 0:
@@ -341,6 +341,15 @@ class Roles:
     def _is_query(self, call: Unknown, given: Unknown) -> bool:
         query = call.arguments and (call.arguments.get(None, "query") or call.arguments.get(0))
         return query is not None and given.identity in self.layout.contents.ingredients(query)
+
+
+def sorts_by_role(leaf: Leaf) -> bool:
+    """An adapter that sorts messages by their roles adds nothing."""
+    if leaf.fork is None or not isinstance(leaf.value, Unknown):
+        return False
+    test, path = leaf.fork.test, leaf.value.path
+    is_a_persons = test and test.sought and test.sought not in vocabulary().roles and EACH not in path
+    return (path[-1:] == ("role",) and not is_a_persons) or asks_for_system(test)
 
 
 def _draws_lots(value: Varying, leaf: Leaf) -> bool:

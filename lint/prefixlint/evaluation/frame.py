@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from prefixlint.flow.graph import Guard, Loop
+from prefixlint.flow.inputs import key_read
 from prefixlint.index.links import Index
 from prefixlint.source.module import Class, Located, Module, Scope
 from prefixlint.span import Span
@@ -199,7 +200,14 @@ class ProgramPoint(NamedTuple):
         holds = True
         while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             node, holds = node.operand, not holds
-        return Test(self.lazy(node), self.span(node), self.snippet(node), holds)
+        return Test(self.lazy(node), self.span(node), self.snippet(node), holds, sought=_role_sought(node))
+
+
+def _role_sought(test: ast.expr) -> str:
+    match test:
+        case ast.Compare(asked, [ast.Eq()], [ast.Constant(str(word))]):
+            return word if (key_read(asked) or ("", ""))[1] == "role" else ""
+    return ""
 
 
 _UNDECIDED = Lazy(Unknown("name", NOWHERE, "whether an exception is raised"))

@@ -133,6 +133,10 @@ class Contents:
             self._ingredients[key] = frozenset(found)
         return self._ingredients[key]
 
+    def origins(self, value: Value) -> frozenset[Hashable]:
+        """Return the value's ingredients less its texts."""
+        return frozenset(item for item in self.ingredients(value) if isinstance(item, tuple))
+
     def _gather(self, value: Value) -> Iterator[frozenset[Hashable]]:
         if isinstance(value, Const):
             yield frozenset([value.value.strip()] if isinstance(value.value, str) and value.value.strip() else ())
@@ -142,7 +146,7 @@ class Contents:
                 *(value.arguments.cheap_values(LIMITS.glance_steps) if value.arguments else ()),
                 *filter(None, [value.receiver]),
             )
-            yield from (_identities(self.ingredients(inner)) for inner in behind if not isinstance(inner, Instance))
+            yield from (self.origins(inner) for inner in behind if not isinstance(inner, Instance))
         elif isinstance(value, (Varying, Position)):
             yield frozenset([(value.at,)])
         elif isinstance(value, Function) and value.target:
@@ -156,8 +160,4 @@ class Contents:
         else:
             yield from map(self.ingredients, inner_values(value))
             if isinstance(value, Repeat):
-                yield _identities(self.ingredients(value.over))
-
-
-def _identities(ingredients: frozenset[Hashable]) -> frozenset[Hashable]:
-    return frozenset(item for item in ingredients if isinstance(item, tuple))
+                yield self.origins(value.over)

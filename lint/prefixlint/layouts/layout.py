@@ -192,9 +192,9 @@ class Layout:
             forks: dict[Value, tuple[Block, Choice, list[frozenset[Hashable]]]] = {}
             for block in self.tier(tier):
                 for choice, arm in block.around.branches:
-                    arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
-                    arms[arm] |= self.contents.ingredients(block.content) or {block.span.line}
-                    arms[arm] |= {view.cut.text for view in block.around.views if view.cut and tier != "system"}
+                    if tier != "system" or not self._is_sent_regardless(block, choice):
+                        arms = forks.setdefault(choice.original, (block, choice, [frozenset()] * len(choice.arms)))[2]
+                        arms[arm] |= self._what_it_says(block)
             walk = Walk(self.contents)
             found: list[tuple[Block, Leaf]] = []
             for block, choice, arms in forks.values():
@@ -204,6 +204,22 @@ class Layout:
                 found += [(block, leaf) for leaf in walk.leaves[len(found) :]]
             self._deciders[tier] = found
         return self._deciders[tier]
+
+    def _what_it_says(self, block: Block) -> frozenset[Hashable]:
+        said = self.contents.ingredients(block.content) or frozenset({block.span.line})
+        if block.tier != "system":
+            return said | {view.cut.text for view in block.around.views if view.cut}
+        # A block for each item says what one text that joins the items does.
+        return said.union(*(self.contents.origins(repeat.over) for repeat in block.around.repeats))
+
+    def _is_sent_regardless(self, block: Block, choice: Choice) -> bool:
+        """A choice in the turns behind a message makes copies of the list, and that message opens each of them."""
+        return block.message is not None and any(
+            other.message is not None
+            and other.message.original is block.message.original
+            and all(branch.choice.original is not choice.original for branch in other.around.branches)
+            for other in self.tier(block.tier)
+        )
 
     def _brings_its_own(self, choice: Choice, arms: list[frozenset[Hashable]]) -> bool:
         """Say whether an arm with no system text in sight starts with a history, which then holds its own."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from prefixlint.knowledge.vocabulary import vocabulary
 from prefixlint.layouts.contents import Contents, inner_values
 from prefixlint.limits import LIMITS
 from prefixlint.values.kinds import (
@@ -18,6 +19,8 @@ from prefixlint.values.kinds import (
     Record,
     Repeat,
     Seq,
+    Test,
+    Text,
     Unknown,
     Value,
     Varying,
@@ -32,6 +35,8 @@ _ORDER_BLIND = frozenset(
     {"len", "min", "max", "sum", "any", "all", "bool", "In", "NotIn", "is", "isinstance", "not", "sorted"}
 )
 CHOOSES = "chooses here"
+IF_SYSTEM = "if-system"
+"""Among a leaf's operations: it is kept only if it is a system message, and its role is not known."""
 _UNKNOWN_WEIGHT = 1_000  # the bytes that text of unknown length counts for, in saying how much follows a value
 
 
@@ -54,6 +59,10 @@ class _Path(NamedTuple):
     operations: frozenset[str] = frozenset()
     cut: Cut | None = None
     cap: Pace = Pace.REQUEST
+    is_sorted_by_role: bool = False
+
+    def only_if_system(self, applies: bool) -> _Path:
+        return self._replace(operations=self.operations | {IF_SYSTEM}) if applies else self
 
 
 _START = _Path()
@@ -80,18 +89,21 @@ class Walk:
             self.offset += len(value.value) if isinstance(value.value, str) and not path.fork else 0
             return
         cap = min(path.cap, *[step.cap for step in value.trail]) if value.trail else path.cap
-        key = value.original, cap, path.fork and path.fork.original, path.operations, path.cut and path.cut.span
+        fork, cut = path.fork and path.fork.original, path.cut and path.cut.span
+        key = value.original, cap, fork, path.operations, cut, path.is_sorted_by_role
         spend()
         if key in self._seen:
             return
         self._seen.add(key)
         if isinstance(value, (Unknown, Varying, Position)):
-            self._note(value, path)
+            self._note(value, path.only_if_system(path.is_sorted_by_role and EACH in getattr(value, "path", ())))
             is_long = isinstance(value, Unknown) and not path.fork and value.kind in ("fixed", "name", "field")
             self.offset += _UNKNOWN_WEIGHT if is_long else 0
             return
         if isinstance(value, (Record, Instance)) and "len" in path.operations:
             return
+        if _keeps_system_messages(value):
+            path = path._replace(is_sorted_by_role=True)
         inside = self._entered(value, path if cap is path.cap else path._replace(cap=cap))
         for inner in inner_values(value):
             if isinstance(value, Record) and "sorted-json" in path.operations and inner in value.extra:
@@ -124,7 +136,7 @@ class Walk:
 
     def note_repeat(self, repeat: Repeat, path: _Path = _START) -> None:
         if repeat.state:
-            self._note(repeat.state, path)
+            self._note(repeat.state, path.only_if_system(_keeps_system_messages(repeat)))
         elif repeat.loop:
             self._note(repeat, path)
         if isinstance(repeat.over, Unknown) and repeat.over.kind == "call":
@@ -138,9 +150,8 @@ class Walk:
         fork = path.fork or choice
         if isinstance(choice.selector, Varying) and choice.selector.kind == "state":
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
-            self._note(
-                choice.selector, path._replace(trail=choice.trail + path.trail, fork=None if is_printed else fork)
-            )
+            path = path._replace(trail=choice.trail + path.trail, fork=None if is_printed else fork)
+            self._note(choice.selector, path.only_if_system(_keeps_system_messages(choice)))
             return
         if choice.is_carried:
             is_printed = not path.fork and not all(isinstance(item, str) for item in arms[0])
@@ -179,6 +190,23 @@ class _Identities:
             if shared is None or EACH in mine[:shared]:
                 return True
         return False
+
+
+def _keeps_system_messages(value: Value) -> bool:
+    """Say whether it is a loop, or a test, by which an adapter takes the system text out of a list of turns."""
+    if isinstance(value, Repeat):
+        return _keeps_system_messages(value.body)
+    if isinstance(value, Text):
+        return len(value.parts) == 1 and _keeps_system_messages(value.parts[0])
+    if not isinstance(value, Choice):
+        return False
+    if value.is_carried:
+        return _keeps_system_messages(value.arms[0])
+    return bool(value.test and value.test.holds and asks_for_system(value.test))
+
+
+def asks_for_system(test: Test | None) -> bool:
+    return test is not None and vocabulary().roles.get(test.sought) == "system"
 
 
 def _is_worth_ordering(items: Items) -> bool:

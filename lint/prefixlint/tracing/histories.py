@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from prefixlint.flow.build import flow_of
 from prefixlint.flow.graph import Assigned, Changed, Loop
-from prefixlint.flow.inputs import inputs_of, names_in, whole_number
+from prefixlint.flow.inputs import inputs_of, key_read, names_in, whole_number
 from prefixlint.index.cells import Cell, Expression, Result
 from prefixlint.knowledge.vocabulary import says, vocabulary
 from prefixlint.source.module import Scope, last_name
@@ -160,7 +160,7 @@ def older_among(nodes: Sequence[ast.AST]) -> ast.expr | None:
         if type(node) is ast.Assign and _is_short_of_the_length(node.value):
             bounds.add(last_name(node.targets[0]))
         elif type(node) is ast.Subscript and type(node.slice) is ast.Slice and node.slice.upper:
-            picks.append((node, node.slice.upper))
+            picks += [] if _is_a_turns_text(node.value) else [(node, node.slice.upper)]
         elif type(node) is ast.Compare and isinstance(node.ops[0], ORDERINGS):
             picks += [(node, node.comparators[0])] if not isinstance(node.comparators[0], ast.UnaryOp) else []
         elif (
@@ -170,6 +170,11 @@ def older_among(nodes: Sequence[ast.AST]) -> ast.expr | None:
         elif type(node) is ast.For and _runs_backwards(node.iter) and (counted := _counts_the_newest(node)):
             return counted
     return next((pick for pick, end in picks if _counts_from_the_end(end) or getattr(end, "id", None) in bounds), None)
+
+
+def _is_a_turns_text(node: ast.expr) -> bool:
+    read = key_read(node)
+    return read is not None and read[1] in ("content", "text")
 
 
 def _is_short_of_the_length(node: ast.expr) -> bool:

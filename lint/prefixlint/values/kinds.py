@@ -108,9 +108,11 @@ class Test(NamedTuple):
     is_handler: bool = False
     parts: tuple[Test | None, ...] = ()
     """The tests that must all hold, if it is made of several."""
+    sought: str = ""
+    """The role that it asks for, as in `message["role"] == "system"`."""
 
     def negated(self) -> Test:
-        return Test(self.value, self.span, self.text, not self.holds, False, self.parts)
+        return Test(self.value, self.span, self.text, not self.holds, False, self.parts, self.sought)
 
 
 class Cut(NamedTuple):

@@ -65,6 +65,7 @@ from collections.abc import Iterator
 from prefixlint.analyses.cost import cost
 from prefixlint.analyses.influence import Influence
 from prefixlint.analyses.prefix import Prefix
+from prefixlint.analyses.roles import sorts_by_role
 from prefixlint.findings import SEVERITY_RANK, TraceStep
 from prefixlint.layouts.layout import Layout
 from prefixlint.values.kinds import Unknown
@@ -119,7 +120,8 @@ def _by_configuration(layout: Layout) -> Iterator[Report]:
     for block in layout.tier("system"):
         for leaf in layout.walk(block).leaves if block.index <= last else ():
             value, test = leaf.value, leaf.fork and leaf.fork.test
-            if test and test.span.path and isinstance(value, Unknown) and value.kind in ("field", "argument"):
+            is_a_setting = isinstance(value, Unknown) and value.kind in ("field", "argument")
+            if test and test.span.path and is_a_setting and not sorts_by_role(leaf):
                 message = (
                     f"`{test.text}` chooses a part of the system prompt, so objects set up differently share no cache."
                 )
