@@ -57,10 +57,11 @@ class Stopwatch:
 
 
 def edits(text, phrase, number):
-    """Return the text with a new constant at its end, and with a changed word in its prompt."""
+    """Return the text with a new constant at its end, with a new word in its prompt, and with a new value there."""
     return {
         "beside the prompt": f"{text}\nADDED = {number}\n",
-        "in the prompt": text.replace(phrase, f"{phrase} {number}", 1),
+        "of the prompt's words": text.replace(phrase, f"{phrase} {number}", 1),
+        "of the prompt's code": text.replace(phrase, f"{phrase} {{added_{number}}}", 1),
     }
 
 
@@ -120,7 +121,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--package", default="agno==3.1.10")
     parser.add_argument("--file", default="agno/agent/_messages.py", help="a file to edit, which has a finding")
-    parser.add_argument("--phrase", default="The current time is", help="some words of a prompt in that file")
+    parser.add_argument(
+        "--phrase", default="The current time is", help="some words of a prompt's f-string in that file"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peers", metavar="FOLDER", help="the folder with the commands pcdlint and cachedrift")
     parser.add_argument("--scale", action="store_true", help="also check ten copies of the package as one project")
