@@ -55,6 +55,20 @@ def test_ctrl_c_during_the_analysis_ends_every_process_quietly(two_files, jobs):
     assert two_files.read("a.py") == CLOCK
 
 
+def test_ctrl_c_that_upsets_a_lock_ends_quietly(two_files):
+    """`Thread.start` waits on a condition, and Ctrl-C can land just after that lets go of its lock."""
+    upset = """
+import threading
+def interrupted(self, timeout=None):
+    self._release_save()
+    raise KeyboardInterrupt
+threading.Condition.wait = interrupted
+threading.Event.set = lambda self: None
+"""
+    done = subprocess.run(after(upset, "check", "--jobs", "1"), cwd=two_files.root, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"")
+
+
 @pytest.mark.parametrize("name", ["check", "map", "rule", "--help"])
 def test_a_closed_pipe_ends_quietly(two_files, name):
     reader, writer = os.pipe()

@@ -71,6 +71,11 @@ def _ending_quietly(ctx: click.Context) -> Iterator[None]:
             sys.stdout.flush()
     except KeyboardInterrupt:
         ctx.exit(_INTERRUPTED)
+    except RuntimeError as error:
+        # Ctrl-C at the start of a wait in `threading` comes out as a complaint about its lock.
+        if not isinstance(error.__context__, KeyboardInterrupt):
+            raise
+        ctx.exit(_INTERRUPTED)
     except BrokenPipeError:
         _discard_output()
         ctx.exit(_PIPE_CLOSED)
