@@ -72,7 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("measure", choices=["releases", "speed"])
     parser.add_argument("--package", default="nanobot-ai==0.1.5.post3")
     parser.add_argument("--file", default="nanobot/agent/context.py", help="a file to edit")
-    parser.add_argument("--phrase", default="# Active Skills", help="some words of a prompt in that file")
+    parser.add_argument("--phrase", default="# Active Skills", help="some words of a prompt's f-string in that file")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     {"releases": releases, "speed": speed}[options.measure](options)

@@ -63,7 +63,7 @@ def interrupted(self, timeout=None):
     self._release_save()
     raise KeyboardInterrupt
 threading.Condition.wait = interrupted
-threading.Event.set = lambda self: None
+threading.Event.set = lambda self: None  # or a quick thread would leave nothing to wait for
 """
     done = subprocess.run(after(upset, "check", "--jobs", "1"), cwd=two_files.root, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"")
